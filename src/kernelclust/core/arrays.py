@@ -1,0 +1,42 @@
+"""Array types, and small operations on them that every algorithm needs."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Floats: TypeAlias = NDArray[Any]  # float32 or float64
+Ints: TypeAlias = NDArray[Any]
+Bools: TypeAlias = NDArray[np.bool_]
+Matrix: TypeAlias = Any  # a 2-D NumPy array or a SciPy sparse matrix
+Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
+
+NOISE = -1
+
+
+def dense(matrix: Matrix) -> Floats:
+    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)
+
+
+def generator(seed: Seed) -> np.random.Generator:
+    """A random generator that never touches NumPy's global one."""
+    if isinstance(seed, np.random.RandomState):
+        return np.random.default_rng(seed.randint(2**31 - 1))
+    return np.random.default_rng(seed)
+
+
+def sample_indices(n_rows: int, size: int, rng: np.random.Generator) -> Ints:
+    """At most `size` distinct row numbers, in order."""
+    if n_rows <= size:
+        return np.arange(n_rows)
+    return np.sort(rng.choice(n_rows, size, replace=False, shuffle=False))
+
+
+def renumber(labels: Ints) -> Ints:
+    """Number clusters from 0 in order of first appearance. Noise stays noise."""
+    found, first, position = np.unique(labels, return_index=True, return_inverse=True)
+    clusters = np.flatnonzero(found != NOISE)
+    number = np.full(len(found), NOISE, dtype=np.intp)
+    number[clusters[np.argsort(first[clusters])]] = np.arange(len(clusters))
+    return number[position]

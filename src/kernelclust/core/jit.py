@@ -1,0 +1,23 @@
+"""The one way in which this package compiles a function."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+
+def jit(function: Function) -> Function:
+    """Compile on first call, as serial code that releases the GIL.
+
+    Numba's own parallel mode can abort under Python threads or after a fork. Sums may be
+    reordered so that they vectorise, but NaN and infinity keep their meaning.
+    """
+    compiled = numba.njit(
+        function, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
+    )
+    with suppress(RuntimeError):  # a read-only installation may have nowhere to cache
+        compiled.enable_caching()
+    return cast(Function, compiled)

@@ -1,0 +1,1 @@
+"""Comparing methods, judging results and choosing without labels."""
