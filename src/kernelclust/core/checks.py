@@ -28,7 +28,7 @@ def check_number(
     if (value is None or isinstance(value, str)) and value in also:
         return
     if isinstance(value, Integral if whole else Real) and not isinstance(value, bool):
-        number = float(value)  # type: ignore[arg-type]
+        number = float(value)
         if (
             math.isfinite(number)
             and (above is None or number > above)
