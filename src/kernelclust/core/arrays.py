@@ -40,3 +40,11 @@ def renumber(labels: Ints) -> Ints:
     number = np.full(len(found), NOISE, dtype=np.intp)
     number[clusters[np.argsort(first[clusters])]] = np.arange(len(clusters))
     return number[position]
+
+
+def weighted_median(values: Floats, weights: Floats | None = None) -> float:
+    """The least value with half of the weight at or below it."""
+    if weights is None or weights.min() == weights.max():
+        middle = (len(values) - 1) // 2
+        return float(np.partition(values, middle)[middle])
+    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
