@@ -13,7 +13,17 @@ from kernelclust.metrics.external import (
     normalized_mutual_information,
     permutation_p_value,
 )
+from kernelclust.metrics.fuzzy import (
+    fuzzy_silhouette,
+    partition_coefficient,
+    partition_entropy,
+    xie_beni,
+)
+from kernelclust.metrics.internal import internal_indexes
 from kernelclust.metrics.labels import coverage
+from kernelclust.metrics.scatter import calinski_harabasz, davies_bouldin
+from kernelclust.metrics.separation import neighbour_separation
+from kernelclust.metrics.silhouette_widths import silhouette, silhouette_rows, silhouettes
 
 __all__ = [
     "INDEXES",
@@ -22,11 +32,22 @@ __all__ = [
     "accuracy",
     "adjusted_mutual_information",
     "adjusted_rand",
+    "calinski_harabasz",
     "conditional_entropy",
     "confusion_matrix",
     "coverage",
+    "davies_bouldin",
     "external_indexes",
+    "fuzzy_silhouette",
+    "internal_indexes",
     "misclassifications",
+    "neighbour_separation",
     "normalized_mutual_information",
+    "partition_coefficient",
+    "partition_entropy",
     "permutation_p_value",
+    "silhouette",
+    "silhouette_rows",
+    "silhouettes",
+    "xie_beni",
 ]

@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from scipy.special import gammaln
 
-from kernelclust.core.arrays import NOISE, Ints
+from kernelclust.core.arrays import NOISE, Bools, Ints
 from kernelclust.core.parallel import row_slices
 from kernelclust.metrics.labels import encode
 
@@ -79,17 +79,24 @@ class Contingency:
         return 1 - self.misclassifications / self.n_rows
 
     @cached_property
-    def one_to_one_misclassifications(self) -> int:
+    def matched(self) -> Bools:
+        """The cells that pair classes and clusters one to one so as to hold the most rows."""
         n_classes = len(self.classes)
         if n_classes * len(self.clusters) <= _SMALL_TABLE:
-            table = self.matrix
-            return self.n_rows - int(table[linear_sum_assignment(table, maximize=True)].sum())
-        # The sparse solver matches every class, so each gets a spare cluster of its own.
-        # All gains are raised by one, because the solver reads zero as "no edge".
-        cells = sparse.coo_array((self.counts + 1, (self.rows, self.columns)))
-        gains = sparse.hstack([cells, sparse.eye_array(n_classes)], format="csr")
-        matched = gains[min_weight_full_bipartite_matching(gains, maximize=True)].sum()
-        return self.n_rows - (int(matched) - n_classes)
+            rows, columns = linear_sum_assignment(self.matrix, maximize=True)
+        else:
+            # The sparse solver matches every class, so each gets a spare cluster of its own.
+            # All gains are raised by one, because the solver reads zero as "no edge".
+            cells = sparse.coo_array((self.counts + 1, (self.rows, self.columns)))
+            gains = sparse.hstack([cells, sparse.eye_array(n_classes)], format="csr")
+            rows, columns = min_weight_full_bipartite_matching(gains, maximize=True)
+        partners = np.full(n_classes, -1)
+        partners[rows] = columns
+        return np.asarray(partners[self.rows] == self.columns)
+
+    @property
+    def one_to_one_misclassifications(self) -> int:
+        return self.n_rows - int(self.counts[self.matched].sum())
 
     @property
     def one_to_one_accuracy(self) -> float:

@@ -1,7 +1,10 @@
 """Every index by name, with its title and the direction in which it improves."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
+
+from kernelclust.core.checks import check_choice
 
 Kind: TypeAlias = Literal["external", "internal", "fuzzy"]
 
@@ -34,5 +37,10 @@ INDEXES = {
 }
 
 
-def names_of_kind(kind: Kind) -> list[str]:
-    return [name for name, index in INDEXES.items() if index.kind == kind]
+def chosen_names(kind: Kind, names: Iterable[str] | None) -> list[str]:
+    """The indexes that a caller asked for, checked; by default, all of this kind."""
+    known = [name for name, index in INDEXES.items() if index.kind == kind]
+    chosen = known if names is None else [names] if isinstance(names, str) else list(names)
+    for name in chosen:
+        check_choice(f"An {kind} index", name, known)
+    return chosen

@@ -11,9 +11,9 @@ from scipy.special import xlogy
 from scipy.stats import random_table
 
 from kernelclust.core.arrays import Ints, Seed, generator
-from kernelclust.core.checks import check_choice, check_number
+from kernelclust.core.checks import check_number
 from kernelclust.metrics.contingency import Contingency, count_pairs
-from kernelclust.metrics.directions import names_of_kind
+from kernelclust.metrics.directions import chosen_names
 
 
 def external_indexes(
@@ -32,10 +32,7 @@ def external_indexes(
     -------
     dict of str to float
     """
-    known = names_of_kind("external")
-    wanted = known if names is None else list(names)
-    for name in wanted:
-        check_choice("An external index", name, [*known, "coverage"])
+    wanted = chosen_names("external", names)
     table = Contingency.of(truth, labels)
     return {name: getattr(table, name) for name in [*wanted, "coverage"]}
 
@@ -151,10 +148,10 @@ def _concentration(counts: Ints) -> float:
 
 def _shuffled_counts(table: Contingency, times: int, rng: np.random.Generator) -> Iterator[Ints]:
     """The cells after each shuffle, drawn cell by cell or row by row, whichever are fewer."""
-    if len(table.classes) * len(table.clusters) <= table.n_rows:
+    shape = len(table.classes), len(table.clusters)
+    # SciPy draws wrong tables where there is a single row or column.
+    if min(shape) > 1 and shape[0] * shape[1] <= table.n_rows:
         tables = random_table(table.class_sizes, table.cluster_sizes, seed=rng)
         return (tables.rvs() for _ in range(times))
     rows, columns = np.repeat([table.rows, table.columns], table.counts, axis=1)
-    return (
-        count_pairs(rows, rng.permutation(columns), len(table.clusters))[2] for _ in range(times)
-    )
+    return (count_pairs(rows, rng.permutation(columns), shape[1])[2] for _ in range(times))

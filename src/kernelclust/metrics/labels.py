@@ -47,6 +47,16 @@ def cluster_sizes(codes: Ints) -> Ints:
     return np.bincount(codes - NOISE)[1:]
 
 
+def scorable_codes(labels: ArrayLike, n_rows: int) -> Ints:
+    """`cluster_codes` for an index that compares clusters with each other."""
+    codes = cluster_codes(labels, n_rows)
+    if codes.max() < 1:
+        raise ValueError(
+            f"This index needs at least 2 clusters besides noise; there are {codes.max() + 1}."
+        )
+    return codes
+
+
 def coverage(labels: ArrayLike) -> float:
     """The share of rows that are in a cluster, and not noise (-1).
 

@@ -1,0 +1,123 @@
+"""Indexes of memberships: arrays of shape (n_rows, n_clusters) whose rows sum to 1."""
+
+import math
+from typing import Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import pdist
+from scipy.special import entr
+from sklearn.utils import check_array
+
+from kernelclust.core.arrays import Floats, Matrix
+from kernelclust.core.checks import check_number
+from kernelclust.core.distances import squared_distances
+from kernelclust.core.parallel import serial_blas
+from kernelclust.metrics.rows import centred, checked_rows
+from kernelclust.metrics.silhouette_widths import silhouette_rows
+from kernelclust.metrics.spaces import Space
+
+_SUM_TOLERANCE = 0.011  # memberships that were saved with few decimals still pass
+
+
+def partition_coefficient(memberships: ArrayLike) -> float:
+    """Bezdek's mean sum of squared memberships, from 1/k (flat) to 1 (crisp). Higher is better.
+
+    Parameters
+    ----------
+    memberships : array-like of shape (n_rows, n_clusters)
+    """
+    shares = _checked_memberships(memberships)
+    return float(np.square(shares).sum()) / len(shares)
+
+
+def partition_entropy(memberships: ArrayLike) -> float:
+    """The mean entropy of a row's memberships, from 0 (crisp) to log k (flat). Lower is better.
+
+    Parameters
+    ----------
+    memberships : array-like of shape (n_rows, n_clusters)
+    """
+    shares = _checked_memberships(memberships)
+    return float(entr(shares).sum()) / len(shares)
+
+
+@serial_blas()
+def xie_beni(
+    X: Matrix, memberships: ArrayLike, centres: ArrayLike | None = None, *, m: float = 2.0
+) -> float:
+    """The fuzzy scatter per row over the least squared distance between centres. Lower is better.
+
+    Parameters
+    ----------
+    X : array or sparse matrix of shape (n_rows, n_columns)
+    memberships : array-like of shape (n_rows, n_clusters)
+    centres : array-like of shape (n_clusters, n_columns), optional
+        By default, the means of the rows weighted by ``memberships ** m``.
+    m : float, default=2
+        The power to which memberships are raised.
+
+    Returns
+    -------
+    float
+        Infinite where two centres coincide or a cluster is empty.
+    """
+    check_number("m", m, at_least=1)
+    X = checked_rows(X)
+    weights = _checked_memberships(memberships, X.shape[0]) ** m
+    totals = weights.sum(axis=0)
+    if not totals.all():
+        return math.inf
+    if centres is None:
+        X = centred(X)
+        points = (X.T @ weights / totals).T
+    else:
+        points = check_array(centres, dtype=np.float64, input_name="centres")
+        if points.shape != (shape := (len(totals), X.shape[1])):
+            raise ValueError(f"centres must have shape {shape}; got {points.shape}.")
+    scatter = np.einsum("ij,ij->", weights, squared_distances(X.astype(np.float64), points))
+    gap = pdist(points, "sqeuclidean").min()
+    return float(scatter / (len(weights) * gap)) if gap else math.inf
+
+
+def fuzzy_silhouette(
+    X: Matrix, memberships: ArrayLike, *, alpha: float = 1.0, **space: Unpack[Space]
+) -> float:
+    """The mean silhouette, with rows weighted by how clearly they belong. Higher is better.
+
+    A row's weight is the lead of its largest membership over its second (Campello and
+    Hruschka, 2006). Memberships that divide nothing, such as flat ones, get 0.
+
+    Parameters
+    ----------
+    X, **space
+        As in `silhouette`.
+    memberships : array-like of shape (n_rows, n_clusters)
+    alpha : float, default=1
+        The power to which the weights are raised.
+    """
+    check_number("alpha", alpha, at_least=0)
+    X = checked_rows(X)
+    shares = _checked_memberships(memberships, X.shape[0])
+    second, first = np.partition(shares, -2, axis=1)[:, -2:].T
+    labels, weights = shares.argmax(axis=1), (first - second) ** alpha
+    if not (np.ptp(labels) and weights.any()):
+        return 0.0
+    return float(np.average(silhouette_rows(X, labels, **space), weights=weights))
+
+
+def _checked_memberships(memberships: ArrayLike, n_rows: int | None = None) -> Floats:
+    """With `n_rows`, for an index that compares clusters in the data."""
+    shares: Floats = check_array(
+        memberships, dtype=np.float64, ensure_non_negative=True, input_name="memberships"
+    )
+    if np.abs(shares.sum(axis=1) - 1).max() > _SUM_TOLERANCE:
+        raise ValueError(
+            "Each row of memberships must sum to 1, in an array of shape (n_rows, n_clusters); "
+            f"got shape {shares.shape} with other sums."
+        )
+    if n_rows is not None and (len(shares) != n_rows or shares.shape[1] < 2):
+        raise ValueError(
+            f"memberships must have {n_rows} rows and at least 2 clusters; got {shares.shape}."
+        )
+    return shares

@@ -1,0 +1,43 @@
+"""An index on the neighbour graph, which is fair to clusters of any shape."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kernelclust.core.arrays import NOISE, Ints, Matrix
+from kernelclust.core.checks import check_number
+from kernelclust.core.graph import cluster_cuts, neighbour_graph
+from kernelclust.metrics.labels import scorable_codes
+from kernelclust.metrics.rows import checked_rows
+
+N_NEIGHBOURS = 10
+
+
+def neighbour_separation(
+    X: Matrix, labels: ArrayLike, *, n_neighbours: int = N_NEIGHBOURS
+) -> float:
+    """How well the clusters keep near neighbours together. Higher is better.
+
+    For each cluster, the share of its edge weight in the locally scaled neighbour graph that
+    stays inside it, rescaled so that random labels get 0 and a cluster that no edge leaves
+    gets 1. The index is the mean over clusters.
+
+    Parameters
+    ----------
+    X : array or sparse matrix of shape (n_rows, n_columns)
+    labels : array-like of shape (n_rows,)
+        Edges to noise (-1) are not counted, and the index is multiplied by the coverage.
+    n_neighbours : int, default=10
+    """
+    check_number("n_neighbours", n_neighbours, at_least=1, whole=True)
+    X = checked_rows(X)
+    codes = scorable_codes(labels, X.shape[0])
+    _, affinity = neighbour_graph(X, n_neighbours)
+    return separation_on(affinity, codes) * float(np.mean(codes != NOISE))
+
+
+def separation_on(affinity: Matrix, codes: Ints) -> float:
+    """The index before the coverage is charged."""
+    cuts, volumes = cluster_cuts(affinity, codes)
+    by_chance = volumes * (1 - volumes / (volumes.sum() or 1))
+    shares = np.divide(cuts, by_chance, out=np.ones(len(cuts)), where=by_chance > 0)
+    return float(1 - shares.mean())
