@@ -1,0 +1,112 @@
+"""Library methods that need a graph or seeds prepared for them: spectral, Louvain, mean shift."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.cluster import KMeans, MeanShift, kmeans_plusplus
+from sklearn.preprocessing import normalize
+
+from kernelclust.core.arrays import Ints, Matrix, Seed, generator, renumber
+from kernelclust.core.checks import check_enough_rows, check_number
+from kernelclust.core.graph import neighbour_graph, spectral_embedding
+from kernelclust.core.neighbours import NeighbourVote
+from kernelclust.estimators.base import Clusterer
+from kernelclust.estimators.library import assign_to_centres
+
+
+class _GraphClusterer(Clusterer):
+    """Partitions the locally scaled neighbour graph; new rows follow their neighbours."""
+
+    _accepts_sparse = True
+    n_neighbours: int
+    random_state: Seed
+
+    def check_params(self) -> None:
+        check_number("n_neighbours", self.n_neighbours, at_least=1, whole=True)
+
+    def fit(self, X: Matrix, y: Any = None) -> Self:
+        X = self._training_rows(X)
+        self.labels_ = renumber(self._partition(X, _library_seed(self.random_state)))
+        self.predictor_ = NeighbourVote(X, self.labels_)
+        return self
+
+    def _partition(self, X: Matrix, seed: int) -> Ints:
+        raise NotImplementedError
+
+
+class SpectralCut(_GraphClusterer):
+    """The relaxed minimum normalised cut: k-means on the graph's leading eigenvectors."""
+
+    def __init__(
+        self, n_clusters: int = 8, *, n_neighbours: int = 15, random_state: Seed = None
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.n_neighbours = n_neighbours
+        self.random_state = random_state
+
+    def check_params(self) -> None:
+        super().check_params()
+        check_number("n_clusters", self.n_clusters, at_least=1, whole=True)
+
+    def _partition(self, X: Matrix, seed: int) -> Ints:
+        check_enough_rows(X, self.n_clusters)
+        _, affinity = neighbour_graph(X, self.n_neighbours)
+        embedding = normalize(spectral_embedding(affinity, self.n_clusters))
+        kmeans = KMeans(self.n_clusters, n_init=5, random_state=seed)
+        return np.asarray(kmeans.fit_predict(embedding))
+
+
+class GraphCommunities(_GraphClusterer):
+    """Louvain communities of the graph. A higher `resolution` gives more of them."""
+
+    def __init__(
+        self, resolution: float = 0.2, *, n_neighbours: int = 15, random_state: Seed = None
+    ) -> None:
+        self.resolution = resolution
+        self.n_neighbours = n_neighbours
+        self.random_state = random_state
+
+    def check_params(self) -> None:
+        super().check_params()
+        check_number("resolution", self.resolution, above=0)
+
+    def _partition(self, X: Matrix, seed: int) -> Ints:
+        from sknetwork.clustering import Louvain  # slow to import
+
+        check_enough_rows(X, 2)
+        _, affinity = neighbour_graph(X, self.n_neighbours)
+        louvain = Louvain(
+            self.resolution, random_state=seed, return_probs=False, return_aggregate=False
+        )
+        return np.asarray(louvain.fit_predict(sparse.csr_matrix(affinity)))
+
+
+class SeededMeanShift(Clusterer):
+    """Mean shift from `n_seeds` well-spread rows, since a climb from every row takes minutes."""
+
+    def __init__(
+        self, bandwidth: float | None = None, *, n_seeds: int = 64, random_state: Seed = None
+    ) -> None:
+        self.bandwidth = bandwidth
+        self.n_seeds = n_seeds
+        self.random_state = random_state
+
+    def check_params(self) -> None:
+        check_number("bandwidth", self.bandwidth, above=0, also=[None])
+        check_number("n_seeds", self.n_seeds, at_least=1, whole=True)
+
+    def fit(self, X: Matrix, y: Any = None) -> Self:
+        X = self._training_rows(X)
+        origin = X.mean(axis=0, dtype=np.float64)
+        centred = X - origin
+        seeds, _ = kmeans_plusplus(
+            centred, min(self.n_seeds, len(X)), random_state=_library_seed(self.random_state)
+        )
+        shift = MeanShift(bandwidth=self.bandwidth, seeds=seeds).fit(centred)
+        self.labels_, self.predictor_ = assign_to_centres(X, shift.cluster_centers_ + origin)
+        return self
+
+
+def _library_seed(random_state: Seed) -> int:
+    return int(generator(random_state).integers(2**31 - 1))
