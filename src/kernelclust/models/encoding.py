@@ -1,0 +1,118 @@
+"""A model as JSON values and plain arrays, and back.
+
+Decoding builds only this package's frozen dataclasses, so a file cannot make it run code.
+"""
+
+import dataclasses
+import importlib.util
+import re
+import typing
+from collections.abc import Callable
+from functools import cache
+from types import UnionType
+from typing import Any, Literal
+
+import numpy as np
+from scipy import sparse
+
+from kernelclust.core.arrays import Floats
+
+_PACKAGE = "kernelclust."
+_STORABLE = re.compile(r"(?:core|models|tables)\.[a-z][a-z_]*\.[A-Z]\w*", re.ASCII)
+_SPARSE_PARTS = ("data", "indices", "indptr")
+_NUMBER_KINDS = "biuf"
+
+
+def encode(value: Any, arrays: list[Floats], where: str) -> Any:
+    """`value` as JSON. Its arrays are added to `arrays` and stand in it by number."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and not np.isfinite(value):
+        return {"float": str(value)}
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, tuple | list):
+        return [encode(item, arrays, where) for item in value]
+    if isinstance(value, np.ndarray) and value.dtype.kind in _NUMBER_KINDS:
+        if not any(value is each for each in arrays):
+            arrays.append(value)
+        return {"array": [value is each for each in arrays].index(True)}
+    if sparse.issparse(value):
+        matrix = sparse.csr_array(value)
+        parts = [getattr(matrix, part) for part in _SPARSE_PARTS]
+        return {"sparse": encode(parts, arrays, where), "shape": encode(matrix.shape, [], where)}
+    kind = type(value)
+    name = f"{kind.__module__}.{kind.__name__}".removeprefix(_PACKAGE)
+    if kind.__module__.startswith(_PACKAGE) and _storable(name):
+        fields = {
+            field.name: encode(getattr(value, field.name), arrays, kind.__name__.lower())
+            for field in dataclasses.fields(value)
+            if field.init
+        }
+        return {"type": name, "fields": fields}
+    if callable(value):
+        raise ValueError(
+            f"The callable {getattr(value, '__name__', kind.__name__)!r} in the model's {where} "
+            "cannot be saved, because a model file holds no code. Use a named kernel or metric."
+        )
+    raise ValueError(f"The {kind.__name__} in the model's {where} cannot be saved as plain data.")
+
+
+def decode(value: Any, array: Callable[[int], Floats]) -> Any:
+    """The inverse of `encode`. `array` gives an array by its number."""
+    match value:
+        case list():
+            return tuple(decode(item, array) for item in value)
+        case {"float": "inf" | "-inf" | "nan" as text}:
+            return float(text)
+        case {"array": int(number)}:
+            found = array(number)
+            if found.dtype.kind not in _NUMBER_KINDS:
+                raise ValueError(f"array {number} does not hold numbers")
+            return found
+        case {"sparse": list(parts), "shape": [int(n_rows), int(n_columns)]}:
+            matrix = sparse.csr_array(decode(parts, array), shape=(n_rows, n_columns))
+            matrix.check_format(full_check=True)
+            return matrix
+        case {"type": str(name), "fields": dict(fields)} if kind := _storable(name):
+            decoded = {field: decode(item, array) for field, item in fields.items()}
+            for field, item in decoded.items():
+                if field not in _hints(kind) or not _fits(item, _hints(kind)[field]):
+                    raise ValueError(f"{name} cannot have such a {field!r}")
+            return kind(**decoded)
+        case dict():
+            raise ValueError(f"unknown entry {str(value.get('type', list(value)))[:80]!r}")
+    return value
+
+
+@cache
+def _storable(name: str) -> type | None:
+    """The frozen dataclass of this package that has this name, if there is one."""
+    module_name, _, class_name = (_PACKAGE + name).rpartition(".")
+    if not _STORABLE.fullmatch(name) or not importlib.util.find_spec(module_name):
+        return None
+    kind: Any = getattr(importlib.import_module(module_name), class_name, None)
+    is_ours = dataclasses.is_dataclass(kind) and kind.__module__ == module_name
+    return kind if is_ours and kind.__dataclass_params__.frozen else None
+
+
+_hints = cache(typing.get_type_hints)
+
+
+def _fits(value: Any, hint: Any) -> bool:
+    """Whether a decoded value is of the type that its field declares."""
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin in (UnionType, typing.Union):
+        return any(_fits(value, each) for each in arguments)
+    if origin is Literal:
+        return isinstance(value, str) and value in arguments
+    if origin in (tuple, list):
+        return isinstance(value, tuple) and all(
+            any(_fits(item, each) for each in arguments if each is not ...) for item in value
+        )
+    if getattr(hint, "_is_protocol", False):
+        return dataclasses.is_dataclass(value)
+    if hint is float:
+        return isinstance(value, int | float)
+    kind = origin or hint
+    return hint is Any or not isinstance(kind, type) or isinstance(value, kind)

@@ -1,0 +1,117 @@
+"""From columns of text to a table with columns of numbers."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from kernelclust.tables.dialect import Dialect, Grid, Table
+from kernelclust.tables.frames import text_array
+from kernelclust.tables.numerals import Numerals, has_commas, is_code, is_whole, read_numerals
+from kernelclust.tables.spelling import (
+    Cells,
+    blank_out,
+    gap_spellings,
+    key,
+    listed,
+    numbered_names,
+    quoted,
+    unique_names,
+)
+
+_TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal"}
+_ROWS_WORTH_THREADS = 20_000
+
+
+def typed_table(grid: Grid, like: Dialect) -> Table:
+    """Read as numbers each column that holds nothing else. The rest stay text."""
+    gaps = gap_spellings(grid.dialect.na)
+    named = _named_columns(grid)
+    notes = list(grid.notes)
+    if word := _totals_word(list(named.values())):
+        named = {name: cells[:-1] for name, cells in named.items()}
+        notes.append(f"Skipped the last row, which holds totals: {quoted(word)}.")
+
+    text_before = set(map(key, like.text_columns))
+
+    def numerals_in(name: str) -> Numerals | None:
+        return None if key(name) in text_before else read_numerals(named[name], gaps)
+
+    if len(grid.columns[0]) < _ROWS_WORTH_THREADS:
+        numerals = dict(zip(named, map(numerals_in, named), strict=True))
+    else:
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            numerals = dict(zip(named, pool.map(numerals_in, named), strict=True))
+    numbers = {name: each for name, each in numerals.items() if each and not len(each.bad_rows)}
+    proven = {each.proven_mark for each in numerals.values() if each} - {""}
+    doubtful = [name for name, each in numbers.items() if len(each.readings) > 1]
+    mark = _decimal_mark(proven, [named[name] for name in doubtful], grid.dialect, like)
+
+    columns: dict[str, Any] = {}
+    for name, cells in named.items():
+        values = numbers[name].values(mark, name, cells) if name in numbers else None
+        if values is None or is_code(cells, values):
+            columns[name] = text_array(blank_out(cells, gaps))
+        else:
+            exact = is_whole(values) and (np.abs(values) < 2**53).all()
+            columns[name] = values.astype(np.int64) if exact else values
+    if units := [f"{name} ({each.unit})" for name, each in numbers.items() if each.unit]:
+        notes.append(f"Read as numbers, without the unit in their cells: {listed(units)}.")
+
+    marks = sorted(proven | ({mark} if mark and doubtful else set()), reverse=True)
+    form = [grid.form, *(f"decimal {'point' if each == '.' else 'comma'}" for each in marks)]
+    dialect = replace(
+        grid.dialect,
+        decimal=marks[0] if len(marks) == 1 else grid.dialect.decimal,
+        header=grid.names is not None,
+        names=() if grid.names is None else tuple(columns),
+        text_columns=tuple(name for name in named if numerals[name] is None),
+    )
+    form += ["no header"] * (grid.names is None)
+    return Table(pd.DataFrame(columns, copy=False), ", ".join(form), tuple(notes), dialect)
+
+
+def _named_columns(grid: Grid) -> dict[str, Cells]:
+    """The columns by name, less those that a separator at the edge of each row makes."""
+    if grid.names is None:
+        columns = list(grid.columns)
+        while len(columns) > 1 and _is_blank(columns[-1]):
+            columns.pop()
+        return dict(zip(numbered_names(len(columns)), columns, strict=True))
+    pairs = zip(grid.names, grid.columns, strict=True)
+    kept = [(name, cells) for name, cells in pairs if name or not _is_blank(cells)]
+    names = unique_names(name for name, _ in kept)
+    return {name: cells for name, (_, cells) in zip(names, kept, strict=True)}
+
+
+def _is_blank(cells: Cells) -> bool:
+    return bool(blank_out(cells, [""]).null_count == len(cells))
+
+
+def _totals_word(columns: list[Cells]) -> str | None:
+    """The word that opens a last row of totals, unless rows above use it too."""
+    if not columns or len(columns[0]) < 3:
+        return None
+    for cells in columns[:3]:
+        word: str | None = cells[-1].as_py()
+        if word and key(word).rstrip(":") in _TOTALS:
+            return None if word in cells[:-1].unique().to_pylist() else word
+    return None
+
+
+def _decimal_mark(
+    proven: set[str], doubtful: list[Cells], dialect: Dialect, like: Dialect
+) -> str | None:
+    """The mark for columns that allow either, or None where nothing settles it."""
+    if dialect.decimal:
+        return dialect.decimal
+    if len(proven) == 1:
+        return next(iter(proven))
+    if like.decimal and dialect.sep == like.sep and not proven:
+        return like.decimal
+    # Semicolons are chosen where the comma is the decimal mark, so there 1.250 is in doubt too.
+    in_doubt = dialect.sep == ";" or any(has_commas(cells) for cells in doubtful)
+    return None if in_doubt else "."

@@ -1,0 +1,201 @@
+"""Where the data starts: titles, the header and a row of units, told from the first rows."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernelclust.tables.numerals import looks_like_number
+from kernelclust.tables.spelling import GAPS_AMONG_NUMBERS, counted, key, listed
+
+_PLAIN_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?", re.ASCII)
+_COLUMNS_SEEN = 300
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The header's cells (None without one), the cells per row, and the first row of data."""
+
+    names: list[str] | None
+    width: int
+    start: int
+    notes: tuple[str, ...]
+
+
+def common_width(rows: Sequence[Sequence[str]]) -> int:
+    """The usual number of cells. Later rows count for more, as titles come first."""
+    votes: Counter[int] = Counter()
+    for position, row in enumerate(rows):
+        if any(row):
+            votes[len(row)] += 3 if len(rows) > 3 and 2 * position >= len(rows) else 2
+    return max(votes, key=lambda width: (votes[width], width > 1), default=0)
+
+
+def find_layout(
+    rows: list[list[str]], header: bool | None, gaps: Collection[str], known_names: Collection[str]
+) -> Layout:
+    """Find the header among the first rows, whose cells have no padding.
+
+    `header` says whether there is one, and `known_names` are those of a file like this one.
+    """
+    if not any(map(any, rows)):
+        raise ValueError("The file is empty.")
+    head = _Head(rows, gaps)
+    at = None if header is False else head.row_with(known_names)
+    if at is None and header is not False:
+        at = head.header(required=bool(header))
+    top = head.first_below_titles() if at is None else at
+    titles = [next(filter(None, row)) for row in rows[:top] if any(row)]
+    notes = [f"Skipped {counted(len(titles), 'line')} above the table: {listed(titles, 3)}."]
+    notes = notes if titles else []
+    if at is None:
+        return Layout(None, head.width, top, tuple(notes))
+    start = at + 1
+    if head.holds_units(start):
+        units = list(filter(None, rows[start]))
+        notes.append(f"Skipped a row of units below the header: {listed(units)}.")
+        start += 1
+    names = _fitted_names(rows[at], [row for row in rows[start:] if any(row)], head.width)
+    return Layout(names, len(names), start, tuple(notes))
+
+
+def _fitted_names(names: list[str], body: list[list[str]], width: int) -> list[str]:
+    """The header, made as wide as the rows where the difference has a usual cause."""
+    if len(names) == width + 1 and names[0] == "#":  # as NumPy writes it
+        return names[1:]
+    if len(names) > width and not any(names[width:]):
+        return names[:width]
+    if len(names) < width and all(len(row) == width for row in body):
+        if not any(any(row[len(names) :]) for row in body):
+            return names + [""] * (width - len(names))
+        row_names = {row[0] for row in body}
+        if len(names) == width - 1 and len(row_names) == len(body) > 1:  # as R writes it
+            return ["", *names]
+    return names
+
+
+class _Head:
+    """The first rows, and which of their columns hold numbers."""
+
+    def __init__(self, rows: list[list[str]], gaps: Collection[str]) -> None:
+        self.rows = rows
+        self.gaps = {*gaps, *GAPS_AMONG_NUMBERS}
+        self.width = common_width(rows)
+        full = [row for row in rows if len(row) == self.width and any(row)]
+        self.body = full[len(full) // 2 :]
+        self.numeric = []
+        for column in range(min(self.width, _COLUMNS_SEEN)):
+            cells = [row[column] for row in self.body if row[column] not in self.gaps]
+            if cells and 2 * sum(map(looks_like_number, cells)) >= len(cells):
+                self.numeric.append(column)
+
+    def row_with(self, names: Collection[str]) -> int | None:
+        known = set(map(key, names))
+        for at, row in enumerate(self.rows if known else []):
+            if self._is_wide(row) and 2 * len(known & set(map(key, row))) > len(row):
+                return at
+        return None
+
+    def header(self, *, required: bool) -> int | None:
+        if not self.numeric:
+            return self._header_of_words(required)
+        candidates = []
+        block = 0
+        for at, row in enumerate(self.rows):
+            block += not any(row)
+            if not self._is_wide(row):
+                continue
+            words, numbers = self._words_and_numbers(row)
+            numbered = bool(numbers) and self._names_by_number(numbers)
+            if words or numbered:
+                certain = numbered or len(words) > len(numbers)
+                candidates.append((certain, len(set(filter(None, row))), block, -at))
+            if numbers and not numbered:
+                break
+        if not candidates:
+            return self.first_below_titles() if required else None
+        certain, *_, minus_at = max(candidates)
+        if not (certain or required):
+            raise ValueError(
+                f"The row that starts {listed(self.rows[-minus_at][:4])} mixes words and numbers, "
+                "so it may be names or data. Say which with --header or --no-header."
+            )
+        return -minus_at
+
+    def first_below_titles(self) -> int:
+        for at, row in enumerate(self.rows):
+            cells = list(filter(None, row))
+            stands_apart = len(row) != self.width or (
+                len(cells) == 1 < self.width and not any(map(any, self.rows[at + 1 : at + 2]))
+            )
+            if cells and (not stands_apart or any(map(looks_like_number, cells))):
+                return at
+        return 0
+
+    def holds_units(self, at: int) -> bool:
+        if at + 1 >= len(self.rows) or len(self.rows[at]) != self.width:
+            return False
+        row = self.rows[at]
+        words, numbers = self._words_and_numbers(row)
+        below = {cell for later in self.rows[at + 1 :] for cell in later[:_COLUMNS_SEEN]}
+        n_filled = sum(cell not in self.gaps for cell in row[:_COLUMNS_SEEN])
+        only_over_numbers = n_filled == len(words) and self.width > 1
+        return (
+            bool(words)
+            and not numbers
+            and below.isdisjoint(words)
+            and (only_over_numbers or len(set(words)) > 1)
+        )
+
+    def _is_wide(self, row: list[str]) -> bool:
+        """Whether a row has too many cells to be a title."""
+        n_filled = sum(map(bool, row))
+        if len(row) < self.width:
+            return n_filled > 1 and not row[0].startswith("#") and 2 * n_filled >= self.width
+        return 2 * n_filled >= self.width
+
+    def _words_and_numbers(self, row: list[str]) -> tuple[list[str], dict[int, str]]:
+        """What a row holds in the columns of numbers."""
+        row = [""] * (self.width - len(row)) + row
+        cells = {at: row[at] for at in self.numeric if row[at] not in self.gaps}
+        numbers = {at: cell for at, cell in cells.items() if looks_like_number(cell)}
+        return [cell for at, cell in cells.items() if at not in numbers], numbers
+
+    def _names_by_number(self, numbers: dict[int, str]) -> bool:
+        """Whether numbers are names: positions, years, or a rising scale unlike the data."""
+        if not _rises(list(numbers.values())):
+            return False
+        if 2 * sum(_rises([row[at] for at in numbers]) for row in self.body) > len(self.body):
+            return all(cell.isdigit() for cell in numbers.values()) and self._unlike_data(numbers)
+        values = np.array([float(cell) for cell in numbers.values()])
+        if values[0] >= 1800 and values[-1] <= 2200 and all(map(str.isdigit, numbers.values())):
+            return True
+        evenly = np.allclose(np.diff(values), values[1] - values[0])
+        positions = len(values) > 2 and values[0] == 0 and values[-1] == len(values) - 1
+        return len(values) >= 10 or (evenly and (positions or self._unlike_data(numbers)))
+
+    def _unlike_data(self, numbers: dict[int, str]) -> bool:
+        """Whether these are a run of whole numbers that stands over columns of fractions."""
+        return (
+            all(map(str.isdigit, numbers.values()))
+            and len(set(np.diff([int(cell) for cell in numbers.values()]))) == 1
+            and not any(row[at].isdigit() for row in self.body for at in numbers)
+        )
+
+    def _header_of_words(self, required: bool) -> int | None:
+        """Without numbers to go by, the top row is a header unless its cells recur below."""
+        wide = (at for at, row in enumerate(self.rows) if self._is_wide(row))
+        at = next(wide, self.first_below_titles())
+        below = [row for row in self.rows[at + 1 :] if len(row) == len(self.rows[at])]
+        cells = self.rows[at][:_COLUMNS_SEEN]
+        recur = sum(
+            any(row[column] == cell for row in below) for column, cell in enumerate(cells) if cell
+        )
+        return at if required or 2 * recur < len(cells) else None
+
+
+def _rises(cells: list[str]) -> bool:
+    plain = len(cells) > 1 and all(map(_PLAIN_NUMBER.fullmatch, cells))
+    return plain and bool((np.diff([float(cell) for cell in cells]) > 0).all())

@@ -1,0 +1,145 @@
+"""Numbers as people write them: either decimal mark, grouped thousands, a unit beside them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from kernelclust.tables.spelling import GAPS_AMONG_NUMBERS, Cells, blank_out, quoted
+
+_CURRENCY = "[$€£¥₹]"
+_GROUP_MARK = "[,' \N{RIGHT SINGLE QUOTATION MARK}]"
+_GROUPED = rf"[1-9]\d{{0,2}}(?:{_GROUP_MARK}\d\d)*(?:{_GROUP_MARK}\d{{3}})+"
+_WITH_POINT = (
+    rf"^[-+]?(?:(?:(?:\d+|{_GROUPED})(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:inf|infinity))$"
+)
+# Loose on purpose: it tells data from words before the decimal mark is known.
+_NUMBER_LIKE = re.compile(
+    rf"[-+\N{{MINUS SIGN}}]?(?P<before>{_CURRENCY})?\s?-?[.,]?\d(?:[\d.,'\u2019]|\s\d{{3}})*"
+    rf"(?:[eE][-+]?\d+)?\s?(?P<after>{_CURRENCY}|%|°?[^\W\d_]{{1,6}}(?:/[^\W\d_]{{1,3}})?|°)?"
+)
+_WHOLE = re.compile(r"[-+]?\d+")
+_EITHER_MARK = re.compile(r"[-+]?(?:\d+|[1-9]\d{0,2}\.\d{3})")
+_GLANCE = 12
+_SAMPLE = 200
+
+
+@dataclass(frozen=True)
+class Numerals:
+    """A column of text read as numbers, with NaN for gaps and for cells that are no number."""
+
+    # By decimal mark. Two readings mean that the cells allow both, as 1,250 does. The mark
+    # is "" where it makes no difference.
+    readings: dict[str, NDArray[np.float64]]
+    bad_rows: NDArray[np.intp]
+    unit: str = ""
+
+    @property
+    def proven_mark(self) -> str:
+        return next(iter(self.readings)) if len(self.readings) == 1 else ""
+
+    def values(self, mark: str | None, name: str, cells: Cells) -> NDArray[np.float64]:
+        """The one reading, or else the one with `mark`."""
+        if len(self.readings) == 1:
+            return self.readings[self.proven_mark]
+        if mark is not None:
+            return self.readings[mark]
+        point, comma = self.readings["."], self.readings[","]
+        row = int(np.flatnonzero(np.abs(point - comma) > 0)[0])
+        raise ValueError(
+            f"Row {row + 1}, column {quoted(name)}: {quoted(cells[row].as_py())} may mean "
+            f"{point[row]:g} or {comma[row]:g}, and no other cell tells which. "
+            "Name the decimal mark with --decimal '.' or --decimal ','."
+        )
+
+
+def looks_like_number(text: str) -> bool:
+    return _NUMBER_LIKE.fullmatch(text) is not None
+
+
+def read_numerals(cells: Cells, gaps: Sequence[str]) -> Numerals | None:
+    """The numbers in a column of text, or None where it is mostly words."""
+    plain = _cast(cells)
+    no_rows = np.empty(0, np.intp)
+    if plain is not None:
+        glance = [cell for cell in cells[:_GLANCE].to_pylist() if cell]
+        if not all(map(_EITHER_MARK.fullmatch, glance)):
+            return Numerals({".": plain}, no_rows)
+        if not pc.any(pc.match_substring(cells, ".")).as_py():
+            return Numerals({"": plain}, no_rows)
+
+    cells = blank_out(cells, [*gaps, *GAPS_AMONG_NUMBERS])
+    sample = _spread_sample(cells.drop_null())
+    matches = list(filter(None, map(_NUMBER_LIKE.fullmatch, sample.to_pylist())))
+    if 2 * len(matches) < len(sample):
+        return None
+    units = Counter(match["before"] or match["after"] or "" for match in matches)
+    unit = units.most_common(1)[0][0] if units else ""
+    if unit:
+        cells, sample = (pc.replace_substring(each, unit, "") for each in (cells, sample))
+        cells, sample = pc.utf8_trim_whitespace(cells), pc.utf8_trim_whitespace(sample)
+
+    marks = _fullest({mark: _parse(sample, mark) for mark in ".,"})
+    readings = _fullest({mark: _parse(cells, mark) for mark in marks})
+    first, *others = readings.values()
+    if others and np.array_equal(first, others[0], equal_nan=True):
+        readings = {"": first}
+    elif others and not np.array_equal(np.isnan(first), np.isnan(others[0])):
+        readings = {".": first}  # the column mixes the marks, so some cells are bad either way
+    filled = np.asarray(cells.is_valid())
+    bad_rows = np.flatnonzero(filled & np.isnan(first))
+    return Numerals(readings, bad_rows, unit) if 2 * len(bad_rows) <= filled.sum() else None
+
+
+def has_commas(cells: Cells) -> bool:
+    return bool(pc.any(pc.match_substring(cells, ",")).as_py())
+
+
+def is_whole(values: NDArray[np.float64]) -> bool:
+    """Whether every value is a whole number or a gap."""
+    return not any((part != np.rint(part))[part == part].any() for part in (values[:50], values))
+
+
+def is_code(cells: Cells, values: NDArray[np.float64]) -> bool:
+    """Whether digits would be lost in a number: leading zeros, or more than a float holds."""
+    if not is_whole(values):
+        return False
+    suspect = np.abs(values) >= 2**53
+    if not suspect.any():
+        padded = pc.starts_with(pc.utf8_ltrim_whitespace(cells), "0").fill_null(False)
+        suspect = np.asarray(padded) & (values > 0)
+    return bool(suspect.any() and _WHOLE.fullmatch(cells[int(suspect.argmax())].as_py().strip()))
+
+
+def _spread_sample(cells: Cells) -> Cells:
+    return cells[:: max(1, len(cells) // _SAMPLE)]
+
+
+def _fullest(readings: dict[str, NDArray[np.float64]]) -> dict[str, NDArray[np.float64]]:
+    unread = {mark: np.isnan(values).sum() for mark, values in readings.items()}
+    return {mark: readings[mark] for mark in readings if unread[mark] == min(unread.values())}
+
+
+def _cast(cells: Cells) -> NDArray[np.float64] | None:
+    try:
+        if len(cells) > 10 * _SAMPLE:  # Arrow is slow to fail on every cell of a long column
+            cells[:_SAMPLE].cast(pa.float64())
+        return np.asarray(cells.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+
+
+def _parse(cells: Cells, mark: str) -> NDArray[np.float64]:
+    if mark == ",":
+        cells = pc.replace_substring(pc.replace_substring(cells, ".", "'"), ",", ".")
+    values = _cast(cells)
+    if values is None:
+        cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\N{MINUS SIGN}", "-")
+        cells = pc.if_else(pc.match_substring_regex(cells, _WITH_POINT), cells, None)
+        values = np.asarray(pc.replace_substring_regex(cells, _GROUP_MARK, "").cast(pa.float64()))
+    return values
