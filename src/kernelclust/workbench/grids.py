@@ -1,0 +1,129 @@
+"""Parameter values scaled to the data, so that no sweep depends on the units.
+
+Each function takes the scales of the data and the parameters fixed so far.
+"""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+from sklearn.neighbors import NearestNeighbors
+
+from kernelclust.core.arrays import Floats, Matrix, dense, generator, sample_indices
+from kernelclust.core.distances import median_distance
+from kernelclust.core.fuzziness import critical_values
+from kernelclust.core.kernels import Kernel
+
+Params: TypeAlias = Mapping[str, Any]
+
+_PROBE_ROWS = 500
+_WIDTHS = (2, 1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)  # times the median distance
+_LARGEST_EXPONENT = 3.0
+_EXPONENT_SHARES = (0.1, 0.3, 0.7)  # of the way from 1 to the critical m
+_TEMPERATURE_SHARES = (0.03, 0.1, 0.4)  # of the critical lam
+
+
+class Scales:
+    """Typical lengths in one data set, each measured once and only when asked for."""
+
+    def __init__(self, X: Matrix) -> None:
+        self._X = X
+        self.n_rows: int = X.shape[0]
+        self._probes = sample_indices(self.n_rows, _PROBE_ROWS, generator(0))
+        self._critical: dict[float | None, tuple[float, float]] = {}
+
+    @cached_property
+    def median_distance(self) -> float:
+        return median_distance(self._X, generator(0))
+
+    @cached_property
+    def column_variances(self) -> Floats:
+        probes = dense(self._X[self._probes])
+        return np.asarray((probes - probes[0]).var(axis=0, dtype=np.float64))
+
+    def critical_values(self, sigma: float | str | None) -> tuple[float, float]:
+        """The m and lam at which memberships go flat, for a Gaussian kernel or (None) without."""
+        width = self.median_distance if isinstance(sigma, str) else sigma
+        if width not in self._critical:
+            kernel = None if width is None else Kernel("rbf", width)
+            self._critical[width] = critical_values(self._X[self._probes], kernel)
+        return self._critical[width]
+
+    def neighbour_distances(self, rank: int, power: float = 2) -> Floats:
+        """For some rows, the Minkowski distance to the neighbour of that rank, where positive."""
+        X = self._X if sparse.issparse(self._X) else self._X - self._X.mean(0, dtype=np.float64)
+        search = NearestNeighbors(n_neighbors=min(rank + 1, self.n_rows), p=power).fit(X)
+        distances = search.kneighbors(X[self._probes])[0][:, -1]
+        apart = distances[distances > 1e-6 * self.median_distance]
+        return np.asarray(apart if apart.size else [self.median_distance / 10])
+
+    def reach(self, share: float) -> float:
+        """The radius within which a typical row finds that share of the rows."""
+        return float(np.median(self.neighbour_distances(max(2, round(share * self.n_rows)))))
+
+
+def widths(scales: Scales, point: Params) -> list[float]:
+    return [factor * scales.median_distance for factor in _WIDTHS]
+
+
+def exponents(scales: Scales, point: Params) -> list[float]:
+    critical = min(scales.critical_values(point.get("sigma"))[0], _LARGEST_EXPONENT)
+    return [1 + share * (critical - 1) for share in _EXPONENT_SHARES]
+
+
+def temperatures(scales: Scales, point: Params) -> list[float]:
+    critical = scales.critical_values(point.get("sigma"))[1]
+    return [share * critical for share in _TEMPERATURE_SHARES]
+
+
+def core_radii(scales: Scales, point: Params) -> list[float]:
+    """DBSCAN radii that make from half of the rows to nearly all of them core rows."""
+    distances = _core_distances(scales, point)
+    return [*np.quantile(distances, [0.5, 0.7, 0.85, 0.95]), core_radius(scales, point)]
+
+
+def core_radius(scales: Scales, point: Params) -> float:
+    """Tukey's far-out fence on the core distances: only rows far from all others are noise."""
+    low, high = np.quantile(_core_distances(scales, point), [0.25, 0.75])
+    return float(max(high + 3 * (high - low), 1.01 * high))
+
+
+def _core_distances(scales: Scales, point: Params) -> Floats:
+    return scales.neighbour_distances(point.get("min_samples", 5), point.get("minkowski_p", 2))
+
+
+def cluster_sizes(scales: Scales, point: Params) -> list[int]:
+    return [max(2, round(share * scales.n_rows)) for share in (0.01, 0.02, 0.05, 0.1)]
+
+
+def cluster_size(scales: Scales, point: Params) -> int:
+    return max(5, scales.n_rows // 100)
+
+
+def bandwidths(scales: Scales, point: Params) -> list[float]:
+    return [scales.reach(share) for share in (0.03, 0.06, 0.12, 0.2, 0.3)]
+
+
+def bandwidth(scales: Scales, point: Params) -> float:
+    return scales.reach(0.2)
+
+
+def subcluster_radii(scales: Scales, point: Params) -> list[float]:
+    return [factor * subcluster_radius(scales, point) for factor in (0.5, 0.75, 1, 1.25)]
+
+
+def subcluster_radius(scales: Scales, point: Params) -> float:
+    """A BIRCH radius that leaves several subclusters in each cluster."""
+    return 0.6 * scales.reach(0.1 / point["n_clusters"])
+
+
+def variance_floor(scales: Scales, point: Params) -> float:
+    """Too little to blur the narrowest column, yet enough to keep covariances invertible."""
+    variances = scales.column_variances[scales.column_variances > 0]
+    return float(max(1e-6 * variances.min(), 1e-12 * variances.max())) if variances.size else 1.0
+
+
+def most_components(scales: Scales, point: Params) -> int:
+    return min(20, max(2, scales.n_rows // 10))
