@@ -1,0 +1,5 @@
+"""The command line. Its modules load the numerical stack only inside a command's body."""
+
+from kernelclust.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,77 @@
+"""The program: its commands, and how it ends when something goes wrong."""
+
+import io
+import shlex
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from kernelclust import __version__
+from kernelclust.cli.arguments import with_option_groups, with_repeated_flags
+from kernelclust.cli.commands import assign, cluster, compare, methods, reproduce
+from kernelclust.cli.output import complain
+
+_INTERRUPTED = 130
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (cluster, assign, compare, reproduce, methods):
+    app.command()(with_option_groups(command))
+
+
+@app.callback(invoke_without_command=True)
+def _program(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
+) -> None:
+    """Kernel and fuzzy clustering, with a workbench that says which result to trust.
+
+    \b
+    Examples:
+      kernelclust compare iris
+      kernelclust cluster customers.csv --out result
+      kernelclust assign result new-customers.csv --out new-labels.csv
+    """
+    if version or context.invoked_subcommand is None:
+        typer.echo(f"kernelclust {__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command line and return its exit status."""
+    typed = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a narrow encoding must not cost the result
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: complain("Warning", message)
+            status = app(
+                with_repeated_flags(typed),
+                prog_name="kernelclust",
+                standalone_mode=False,
+                obj=shlex.join(["kernelclust", *typed]),
+            )
+    except typer.TyperException as error:
+        complain("Error", f"{error.format_message()} See --help.")
+        return error.exit_code
+    except (ValueError, OSError, MemoryError) as error:
+        complain("Error", _cause(error))
+        return 1
+    if status == _INTERRUPTED:
+        complain("Interrupted", "no result was written.")
+    return int(status or 0)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "Out of memory. Try fewer columns (--columns), another --method, or --scheduler."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else f"{error.strerror}."
+    return str(error)

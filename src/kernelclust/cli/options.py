@@ -1,0 +1,113 @@
+"""The options that several commands share, and the parsing of their values."""
+
+import ast
+import re
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any
+
+from typer import BadParameter, Option
+
+Names = list[str] | None
+_MOST_COUNTS = 1_000
+DATA_HELP = "A table file, - for standard input, or iris, breast, ecoli, glass or lung."
+
+Seed = Annotated[int, Option(min=0, metavar="S", help="The same seed gives the same result.")]
+Repeats = Annotated[int, Option(min=1, metavar="N", help="Runs of each random method.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON in place of text.")]
+
+
+@dataclass(frozen=True)
+class Preparing:
+    label: Annotated[
+        str | None, Option(metavar="COL", help="Known classes, to score against; not clustered.")
+    ] = None
+    ids: Annotated[
+        Names, Option("--id", metavar="COL...", help="Copy these to the labels; not clustered.")
+    ] = None
+    columns: Annotated[Names, Option(metavar="COL...", help="Cluster on these only.")] = None
+    drop: Annotated[Names, Option(metavar="COL...", help="Leave these out.")] = None
+    categorical: Annotated[
+        Names, Option(metavar="COL...", help="Treat these as categories, even if numbers.")
+    ] = None
+    scale: Annotated[
+        str | None, Option(metavar="HOW", help="standard (default), robust, range or none.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    na: Annotated[
+        Names, Option(metavar="VALUE...", help="Further marks of a gap, such as -999.")
+    ] = None
+    transpose: Annotated[
+        bool | None, Option("--transpose", help="Swap the file's rows and columns.")
+    ] = None
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None
+    header: Annotated[
+        bool | None, Option("--header/--no-header", help="Whether the first row holds names.")
+    ] = None
+    sep: Annotated[
+        str | None, Option(metavar="CHAR", help="The separator: a character, tab or space.")
+    ] = None
+    decimal: Annotated[str | None, Option(metavar="CHAR", help="The decimal mark.")] = None
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="If not UTF-8, UTF-16 or cp1252.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Running:
+    force: Annotated[bool, Option("--force", help="Replace an earlier result.")] = False
+    jobs: Annotated[
+        int | None, Option(min=1, metavar="N", help="Cores to use. By default, all.")
+    ] = None
+    as_json: AsJson = False
+    quiet: Annotated[
+        bool, Option("--quiet", "-q", help="No progress; with --out, no summary either.")
+    ] = False
+
+
+def given(group: Preparing | Reading) -> dict[str, Any]:
+    """The options of `group` that the user set."""
+    return {name: value for name, value in asdict(group).items() if value not in (None, [])}
+
+
+def table_options(reading: Reading, preparing: Preparing) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The keywords of `read_table` and of `TablePreparer`. Both need the marks of a gap."""
+    return given(reading), given(preparing) | ({"na": reading.na} if reading.na else {})
+
+
+def items(values: Iterable[str]) -> list[str]:
+    """`["a,b", "c"]` as `["a", "b", "c"]`."""
+    return [item.strip() for value in values for item in value.split(",") if item.strip()]
+
+
+def cluster_counts(text: str) -> list[int]:
+    """The numbers meant by "3", "2,3,5", "2-8" or "2..8"."""
+    counts: list[int] = []
+    for part in text.split(","):
+        match = re.fullmatch(r"\s*(\d{1,9})(?:(?:-|\.\.|:)(\d{1,9}))?\s*", part)
+        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
+        if not 0 < len(span) <= _MOST_COUNTS:
+            raise BadParameter(f"{text!r} is not like 3, 2,3,5 or 2-8.", param_hint="-k")
+        counts += span
+    return counts
+
+
+def assignment(text: str, flag: str) -> tuple[str, list[Any]]:
+    """The name and values of "sigma=0.5,1"."""
+    name, _, values = text.partition("=")
+    if not name.strip() or not items([values]):
+        raise BadParameter(f"{text!r} is not of the form NAME=VALUE.", param_hint=flag)
+    return name.strip(), [_literal(value) for value in items([values])]
+
+
+def _literal(text: str) -> Any:
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return text

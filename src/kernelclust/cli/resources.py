@@ -1,0 +1,26 @@
+"""The cores, or the Dask cluster, that a command runs on."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+_CONNECT_SECONDS = 10
+
+
+@contextmanager
+def workers(jobs: int | None, scheduler: str | None = None) -> Iterator[None]:
+    """Enter it after the numerical libraries are imported: it limits those that are loaded."""
+    import pyarrow
+    from threadpoolctl import threadpool_limits
+
+    with ExitStack() as stack:
+        if jobs is not None:
+            stack.enter_context(threadpool_limits(jobs))
+            stack.callback(pyarrow.set_cpu_count, pyarrow.cpu_count())
+            pyarrow.set_cpu_count(jobs)
+        if scheduler is not None:
+            try:
+                from distributed import Client
+            except ImportError:
+                raise ValueError("--scheduler needs: pip install 'kernelclust[dask]'") from None
+            stack.enter_context(Client(scheduler, timeout=_CONNECT_SECONDS))
+        yield

@@ -1,0 +1,68 @@
+"""One partition of a table: what was asked, and what came of it."""
+
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from kernelclust.core.arrays import Matrix
+from kernelclust.models import Model
+from kernelclust.report.sources import Source
+from kernelclust.tables.recipe import Prepared
+from kernelclust.workbench.catalogue import find_method
+from kernelclust.workbench.fitting import Fit, fit_method
+
+Announce: TypeAlias = Callable[[str], object]  # is told of each step as it begins
+
+
+@dataclass(frozen=True)
+class Request:
+    """The method to fit, and the command or call that asked for it."""
+
+    method: Any
+    n_clusters: int | None
+    seed: int
+    rerun: str
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+
+    def check(self) -> None:
+        """Refuse an unknown method or an illegal parameter before the table is read."""
+        grid = {name: [value] for name, value in self.parameters.items()}
+        find_method(self.method).with_grid(grid).check()
+
+    def fit(self, X: Matrix, n_clusters: int | None) -> Fit:
+        return fit_method(self.method, X, n_clusters, random_state=self.seed, **self.parameters)
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """On a Dask cluster, `source`, `rows`, `fit` and `table` are those of a sample."""
+
+    request: Request
+    source: Source
+    rows: Prepared
+    fit: Fit
+    model: Model
+    table: pd.DataFrame  # as in labels.csv
+
+    @classmethod
+    def of(cls, request: Request, source: Source, rows: Prepared, fit: Fit) -> "Clustering":
+        model = Model.build(
+            fit.predictor, rows.X, fit.labels, preparer=source.preparer, dialect=source.dialect
+        )
+        return cls(request, source, rows, fit, model, model.label_table(rows, fit.labels))
+
+
+@contextmanager
+def recorded_warnings() -> Iterator[list[str]]:
+    """The texts of the block's warnings, for a report. They are still issued, afterwards."""
+    texts: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield texts
+    for text, category in {str(warning.message): warning.category for warning in caught}.items():
+        texts.append(text)
+        warnings.warn(text, category, stacklevel=4)

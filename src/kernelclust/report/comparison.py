@@ -1,0 +1,140 @@
+"""The report of `compare`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from kernelclust.report.agreement import agreement
+from kernelclust.report.folder import RESULTS_FILE
+from kernelclust.report.result import Report
+from kernelclust.report.score_grids import SCORE_TITLES
+from kernelclust.report.summary import summary_of
+from kernelclust.report.wording import listed
+from kernelclust.tables.writing import write_csv
+from kernelclust.workbench.problems import named_data
+from kernelclust.workbench.results import Comparison
+
+
+def comparison_report(
+    result: Comparison,
+    X: Any,
+    y: Any = None,
+    *,
+    sources: Sequence[Mapping[str, object]] = (),
+    rerun: str = "",
+) -> Report:
+    """The report that `kernelclust compare` gives, from the result of `compare`.
+
+    Parameters
+    ----------
+    result : Comparison
+    X, y
+        As they were given to `compare`. The maps of the partitions are drawn from them.
+    sources : sequence of dict, optional
+        How each data set's file was read and prepared.
+    rerun : str, optional
+        The command that gives this result again.
+    """
+    data, described = named_data(X, y), {source["name"]: source for source in sources}
+    if missing := set(result.table["dataset"]) - data.keys():
+        raise ValueError(f"X lacks the data set {min(missing)!r}: pass what compare was given.")
+    datasets = [
+        {
+            "name": name,
+            "data": described.get(str(name)),
+            "methods": table.drop(columns="dataset"),
+            "remarks": remarks(table, ["error", "note"]),
+            "agreement": agreement(result.partitions.loc[[name]]).round(4).to_dict(),
+        }
+        for name, table in result.table.groupby("dataset", sort=False)
+    ]
+    friedman = result.friedman
+    summary = summary_of(
+        "compare",
+        verdict=_verdict(result),
+        score=result.score,
+        datasets=datasets,
+        mean_ranks=result.mean_ranks.reset_index() if len(datasets) > 1 else [],
+        friedman=friedman and asdict(friedman),
+        notes=result.notes,
+        rerun=rerun,
+    )
+    return Report(summary, partial(_draw, result, data), exports(result))
+
+
+def exports(result: Any) -> dict[str, Any]:
+    """The files of tables that `compare` and `reproduce` write."""
+    return {
+        RESULTS_FILE: result.to_csv,
+        "results.md": result.to_markdown,
+        "results.tex": result.to_latex,
+        "runs.csv": partial(write_csv, result.runs),
+    }
+
+
+def remarks(table: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+    """Each distinct remark in `columns` once, after the methods that it concerns."""
+    return [
+        f"{listed(list(rows['method']), 8)}: {text}"
+        for column in columns
+        for text, rows in table[table[column] != ""].groupby(column, sort=False)
+    ]
+
+
+def _draw(result: Comparison, data: Mapping[str, tuple[Any, Any]]) -> dict[str, Any]:
+    from kernelclust.report.galleries import gallery  # Matplotlib is slow to load
+
+    return {name: gallery(name, *data[name], result, result) for name in data}
+
+
+def _verdict(result: Comparison) -> dict[str, Any]:
+    table = result.table.dropna(subset="rank")
+    if table.empty:
+        reasons = ["The reason for each is under the table."]
+        return {"level": "none", "headline": "Every method failed", "reasons": reasons}
+    if table["dataset"].nunique() > 1:
+        return _verdict_over_datasets(result)
+    headline, reason = _leaders(table, "", result.score)
+    if not result.has_labels:
+        reasons = [reason, "With no labels, the score rewards real gaps and agreement with others."]
+    else:
+        free_headline, free_reason = _leaders(table, "free_", result.score)
+        reasons = [
+            f"Tuned on the labels: {reason}",
+            f"Tuned without them, as you would have to: {free_reason}",
+        ]
+        if free_headline != headline:
+            headline += " when tuned on the labels"
+    return {"level": "good", "headline": headline, "reasons": reasons}
+
+
+def _leaders(table: pd.DataFrame, prefix: str, score: str) -> tuple[str, str]:
+    ranked = table.sort_values(f"{prefix}rank", kind="stable")
+    names = list(ranked.loc[ranked[f"{prefix}within_noise"], "method"])
+    best = f"{SCORE_TITLES[score]} {ranked[prefix + score].iloc[0]:.3f}"
+    if len(names) == 1:
+        return f"{names[0]} does best", f"{names[0]} leads with {best}."
+    who = listed(names) if len(names) <= 3 else f"{len(names)} of {len(table)} methods"
+    return f"{who} share the lead", f"{listed(names)} lead with {best}, or within noise of it."
+
+
+def _verdict_over_datasets(result: Comparison) -> dict[str, Any]:
+    ranks, test = result.mean_ranks["rank"], result.friedman
+    if test is None:
+        reasons = ["A test needs two methods that ran on every data set."]
+        return {"level": "mixed", "headline": "No ranking over the data sets", "reasons": reasons}
+    leaders = listed(list(ranks.index[ranks == ranks.min()]))
+    tuning = "Tuned on the labels" if result.has_labels else "Tuned without labels"
+    differ = test.p_value < 0.05
+    return {
+        "level": "good" if differ else "mixed",
+        "headline": f"Best on average: {leaders}" if differ else "No method wins overall",
+        "reasons": [
+            f"{tuning}, the best mean rank is {ranks.min():.1f} ({leaders}).",
+            f"The ranks differ {'more' if differ else 'no more'} than chance would make them "
+            f"(Friedman test, p = {test.p_value:.2g}).",
+        ],
+    }

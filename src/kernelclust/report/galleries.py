@@ -1,0 +1,69 @@
+"""The pictures of several methods on one data set."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kernelclust.core.arrays import Ints, generator, sample_indices
+from kernelclust.report import plots
+from kernelclust.report.agreement import numbered_like
+from kernelclust.report.pictures import Picture
+from kernelclust.report.projection import project
+from kernelclust.report.score_grids import SCORE_TITLES
+from kernelclust.workbench.problems import checked_rows
+from kernelclust.workbench.results import Comparison
+
+_MOST_POINTS = 1_500
+
+
+def gallery(name: str, X: Any, y: Any, result: Any, swept: Comparison) -> dict[str, Any]:
+    """The partitions of `result` and their agreement, and the heat maps of `swept`."""
+    methods = result.table.loc[result.table["dataset"] == name, "method"]
+    partitions = result.partitions.loc[name].reindex(columns=methods).dropna(axis="columns")
+    return {
+        **_maps(checked_rows(X), y, partitions.astype(np.intp)),
+        "heat_maps": _heat_maps(swept.settings[swept.settings["dataset"] == name], swept.score),
+        "score": SCORE_TITLES[swept.score],
+        "agreement": _agreement(partitions) if partitions.shape[1] > 1 else None,
+    }
+
+
+def _maps(X: Any, y: Any, partitions: pd.DataFrame) -> dict[str, Any]:
+    shown = partitions.iloc[sample_indices(len(partitions), _MOST_POINTS, generator(0))]
+    rows = shown.index.to_numpy()
+    labellings: dict[str, Ints] = {str(method): shown[method].to_numpy() for method in shown}
+    if y is not None:
+        classes = pd.factorize(np.asarray(y, dtype=object).ravel()[rows])[0]
+        labellings = {"Known classes": classes, **labellings}
+    view, maps = project(X[rows]), []
+    for title, labels in labellings.items():
+        coloured = numbered_like(next(iter(labellings.values())), labels)
+        maps.append(Picture(title))
+        with maps[-1].drawing((2.2, 1.8), (0.08, 0.08)) as ax:
+            ax.set_axis_off()
+            plots.cluster_map(view.points, coloured, numbered=False, ax=ax)
+    return {"maps": maps, "view": view.caption}
+
+
+def _heat_maps(settings: pd.DataFrame, score: str) -> list[Picture]:
+    if not {"param_sigma", "fuzziness"} <= set(settings):
+        return []
+    scored = settings.dropna(subset=[score, "param_sigma", "fuzziness"])
+    # The criterion compares the settings of one method only, so it has no common scale.
+    limits = None if score == "criterion" else (scored[score].min(), scored[score].max())
+    pictures = []
+    for method, rows in scored.groupby("method", sort=False):
+        pictures.append(Picture(str(method)))
+        with pictures[-1].drawing((4.2, 1.9), (0.5, 0.48)) as ax:
+            plots.score_heatmap(rows, score, limits=limits, ax=ax)
+    return pictures
+
+
+def _agreement(partitions: pd.DataFrame) -> Picture:
+    picture = Picture("Agreement between the methods")
+    side = min(0.42 * partitions.shape[1] + 0.4, 5.6)
+    margin = 0.3 + 0.07 * min(max(len(str(method)) for method in partitions), 22)
+    with picture.drawing((side + margin, 0.7 * (side + margin)), (margin, 0.75 * margin)) as ax:
+        plots.agreement_matrix(partitions, ax=ax)
+    return picture

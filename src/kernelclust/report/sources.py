@@ -1,0 +1,106 @@
+"""What users call DATA: a file, a bundled data set or a table in memory."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from kernelclust import datasets
+from kernelclust.report.wording import counted
+from kernelclust.tables.dialect import Dialect
+from kernelclust.tables.frames import as_frame
+from kernelclust.tables.preparation import TablePreparer
+from kernelclust.tables.reading import read_table
+
+_CLASS_COLUMN = "class"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table, how it was read, and the preparation fitted to it."""
+
+    name: str
+    frame: pd.DataFrame
+    reading: str
+    preparer: TablePreparer
+    notes: tuple[str, ...] = ()
+    dialect: Dialect | None = None
+    bundled: bool = False
+
+    def describe(self) -> dict[str, object]:
+        return {
+            "name": self.name,
+            "reading": self.reading,
+            "bundled": self.bundled,
+            "notes": self.notes,
+            "columns": [
+                {
+                    "name": column.name,
+                    "role": column.role,
+                    "used": column.used,
+                    "n_missing": column.n_missing,
+                    "action": column.action,
+                }
+                for column in self.preparer.columns_
+            ],
+        }
+
+
+def open_source(data: Any, reading: Mapping[str, Any], preparing: Mapping[str, Any]) -> Source:
+    """Read `data` with the options of `read_table`, and fit a `TablePreparer` with its own."""
+    if is_bundled(data):
+        return _bundled(data.lower(), preparing)
+    if isinstance(data, str | Path):
+        table = read_table(data, **reading)
+        name = "standard input" if data == "-" else Path(data).absolute().name
+        preparer = TablePreparer(**preparing).fit(table.frame)
+        return Source(name, table.frame, table.summary, preparer, table.notes, table.dialect)
+    if unused := reading.keys() - preparing.keys():
+        raise ValueError(f"{min(unused)!r} applies to a file, not to a table in memory.")
+    frame = as_frame(data)
+    return Source("the table", frame, shape(*frame.shape), TablePreparer(**preparing).fit(frame))
+
+
+def open_sources(
+    names: Sequence[str], reading: Mapping[str, Any], preparing: Mapping[str, Any]
+) -> list[Source]:
+    """Several sources. Files of one name in different folders go by their paths."""
+    opened = {name: open_source(name, reading, preparing) for name in dict.fromkeys(names)}
+    uses = Counter(source.name for source in opened.values())
+    return [
+        source if uses[source.name] == 1 else replace(source, name=name)
+        for name, source in opened.items()
+    ]
+
+
+def is_bundled(data: object) -> bool:
+    return isinstance(data, str) and data.lower() in datasets.NAMES and not Path(data).is_file()
+
+
+def bundled_frame(name: str) -> pd.DataFrame:
+    X, classes = datasets.load(name)
+    frame = pd.DataFrame(X, columns=list(datasets.feature_names(name)))
+    return frame.assign(**{_CLASS_COLUMN: classes})
+
+
+def _bundled(name: str, preparing: Mapping[str, Any]) -> Source:
+    frame = bundled_frame(name)
+    raw: dict[str, Any] = {"label": _CLASS_COLUMN, "scale": "none"}
+    if not preparing.keys() - {"scale", "na"}:
+        raw["columns"] = list(datasets.feature_names(name))
+    preparer = TablePreparer(**{**raw, **preparing}).fit(frame)
+    return Source(
+        name,
+        frame,
+        f"{shape(*frame.shape)}; bundled",
+        preparer,
+        (datasets.credit(name),),
+        bundled=True,
+    )
+
+
+def shape(n_rows: int, n_columns: int) -> str:
+    return f"{counted(n_rows, 'row')} x {counted(n_columns, 'column')}"
