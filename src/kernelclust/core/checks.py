@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Collection
+from itertools import pairwise
 from numbers import Integral, Real
 
 import numpy as np
 from scipy import sparse
 
-from kernelclust.core.arrays import Floats, Matrix
-from kernelclust.core.parallel import row_slices
+from kernelclust.core.arrays import Floats, Ints, Matrix
+from kernelclust.core.parallel import parallel_map, row_slices
 
 
 def check_number(
@@ -64,24 +65,57 @@ def check_weights(sample_weight: object, n_rows: int) -> Floats | None:
     return weights
 
 
+def check_values(X: Matrix) -> None:
+    """Refuse NaN, infinity, and numbers whose squares a float64 cannot hold."""
+    values = X.data if sparse.issparse(X) else X
+    if values.flags.f_contiguous:
+        values = values.T
+    size = max(1, 2**18 * len(values) // max(values.size, 1))
+
+    def sum_of_squares(rows: slice) -> float:
+        part = values[rows].ravel()
+        with np.errstate(all="ignore"):
+            return float(part @ part)
+
+    if 1e-280 < sum(parallel_map(sum_of_squares, row_slices(len(values), size))) < 1e280:
+        return
+    largest = max(float(values.max(initial=0)), -float(values.min(initial=0)))
+    if np.isnan(largest):
+        raise ValueError("X contains NaN. Fill the gaps first, for example with TablePreparer.")
+    if np.isinf(largest):
+        raise ValueError("X contains infinity.")
+    if largest > 1e140 or 0 < largest < 1e-140:
+        extreme = "large" if largest > 1 else "small"
+        raise ValueError(f"X is too {extreme} to square: it reaches {largest:g}. Rescale it.")
+
+
+def _row_keys(X: Matrix) -> list[bytes]:
+    """Bytes that are equal just when the rows are."""
+    if not sparse.issparse(X):
+        X = np.add(X, 0.0, order="C")  # -0.0 becomes 0.0
+        return list(X.view(f"V{X.itemsize * X.shape[1]}").ravel().tolist())
+    X = sparse.csr_array(X, copy=True)
+    X.sum_duplicates()
+    X.eliminate_zeros()
+    return [
+        X.indices[start:stop].tobytes() + X.data[start:stop].tobytes()
+        for start, stop in pairwise(X.indptr)
+    ]
+
+
+def unique_rows(X: Matrix) -> tuple[Ints, Ints]:
+    """The number of the first copy of each distinct row, and each row's place among those."""
+    places: dict[bytes, int] = {}
+    place = np.array([places.setdefault(key, len(places)) for key in _row_keys(X)])
+    return np.unique(place, return_index=True)[1], place
+
+
 def distinct_rows(X: Matrix, enough: int) -> list[int]:
     """The numbers of the first `enough` rows that differ from each other, or of all there are."""
     first: dict[bytes, int] = {}
     head = min(X.shape[0], 4 * enough)
-    for rows in [slice(0, head), *row_slices(X.shape[0], 65_536)]:
-        block = X[rows]
-        if sparse.issparse(block):
-            block = sparse.csr_array(block, copy=True)
-            block.sum_duplicates()
-            block.eliminate_zeros()
-            keys = [
-                block.indices[start:stop].tobytes() + block.data[start:stop].tobytes()
-                for start, stop in zip(block.indptr, block.indptr[1:], strict=False)
-            ]
-        else:
-            block = np.add(block, 0.0, order="C")  # -0.0 becomes 0.0
-            keys = block.view(f"V{block.itemsize * block.shape[1]}").ravel().tolist()
-        for offset, key in enumerate(keys):
+    for rows in [slice(0, head), *row_slices(X.shape[0], 4096)]:
+        for offset, key in enumerate(_row_keys(X[rows])):
             first.setdefault(key, rows.start + offset)
             if len(first) == enough:
                 return list(first.values())

@@ -21,3 +21,9 @@ def jit(function: Function) -> Function:
     with suppress(RuntimeError):  # a read-only installation may have nowhere to cache
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def inline(function: Function) -> Function:
+    """Compile a scalar function into its callers, with its arithmetic in the order written."""
+    compiled = numba.njit(function, error_model="numpy", fastmath={"contract"}, forceinline=True)
+    return cast(Function, compiled)

@@ -14,7 +14,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 import joblib
-import scipy.linalg  # noqa: F401  (loads SciPy's BLAS before the libraries are listed)
+import sklearn  # noqa: F401  (loads BLAS and OpenMP before the libraries are listed)
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
@@ -22,8 +22,8 @@ Result = TypeVar("Result")
 
 
 @cache
-def _blas_libraries() -> list[Any]:
-    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+def _libraries(api: str) -> Any:
+    return ThreadpoolController().select(user_api=api)
 
 
 class _Threads:
@@ -40,8 +40,10 @@ class _Threads:
     def hold_blas(self) -> None:
         with self.lock:
             if not self.holders:
-                self.allowed = [library.num_threads for library in _blas_libraries()]
-                for library in _blas_libraries():
+                self.allowed = [
+                    library.num_threads for library in _libraries("blas").lib_controllers
+                ]
+                for library in _libraries("blas").lib_controllers:
                     library.set_num_threads(1)
             self.holders += 1
 
@@ -49,7 +51,9 @@ class _Threads:
         with self.lock:
             self.holders -= 1
             if not self.holders:
-                for library, count in zip(_blas_libraries(), self.allowed, strict=True):
+                for library, count in zip(
+                    _libraries("blas").lib_controllers, self.allowed, strict=True
+                ):
                     library.set_num_threads(count)
 
     def renew_after_fork(self) -> None:
@@ -72,6 +76,30 @@ def serial_blas() -> Iterator[None]:
         _threads.release_blas()
 
 
+@contextmanager
+def _inside_task() -> Iterator[None]:
+    was_busy, _threads.local.busy = getattr(_threads.local, "busy", False), True
+    try:
+        yield
+    finally:
+        _threads.local.busy = was_busy
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For a task that runs beside others: it starts no threads, of ours, BLAS's or OpenMP's."""
+    with serial_blas(), _inside_task(), _libraries("openmp").limit(limits=1):
+        yield
+
+
+def thread_count() -> int:
+    """How many threads `parallel_map` may use from here."""
+    if getattr(_threads.local, "busy", False):
+        return 1
+    with serial_blas():
+        return min([_threads.cores, *_threads.allowed])
+
+
 def row_slices(n_rows: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
 
@@ -80,20 +108,19 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
     """`function` of each item, in order. A call from inside another one runs serially."""
     work = list(items)
     with serial_blas():
-        n_threads = min([len(work), _threads.cores, *_threads.allowed])
-        if n_threads <= 1 or getattr(_threads.local, "busy", False):
+        n_threads = min(len(work), thread_count())
+        if n_threads <= 1:
             return [function(item) for item in work]
 
         results: list[Any] = [None] * len(work)
         queue = iter(range(len(work)))
 
         def drain() -> None:
-            _threads.local.busy = True
             try:
-                for index in queue:
-                    results[index] = function(work[index])
+                with _inside_task():
+                    for index in queue:
+                        results[index] = function(work[index])
             finally:
-                _threads.local.busy = False
                 for _ in queue:  # after an error or Ctrl-C, leave nothing for the other threads
                     pass
 

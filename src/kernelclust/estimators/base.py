@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kernelclust.core.arrays import Ints, Matrix
+from kernelclust.core.checks import check_values
 from kernelclust.core.prediction import Predictor
 
 
@@ -27,13 +28,16 @@ class Clusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         return self.predictor_.labels(X)
 
     def _checked_rows(self, X: Matrix, *, reset: bool) -> Matrix:
-        return validate_data(
+        X = validate_data(
             self,
             X,
             reset=reset,
             accept_sparse="csr" if self._accepts_sparse else False,
             dtype=[np.float64, np.float32],
+            ensure_all_finite=False,
         )
+        check_values(X)
+        return X
 
     def _training_rows(self, X: Matrix) -> Matrix:
         self.check_params()

@@ -1,0 +1,170 @@
+"""A whole fit of a central method: starts, fuzziness, restarts on a sample, polish on all."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from kernelclust.core.arrays import Floats, Ints, Matrix
+from kernelclust.core.centres import Centres
+from kernelclust.core.collapse import Health, examine
+from kernelclust.core.distances import spaced_rows, squared_distances
+from kernelclust.core.embeddings import KernelColumns
+from kernelclust.core.fuzziness import crisper, default_rule
+from kernelclust.core.geometry import block_cost
+from kernelclust.core.loop import Runs, Schedule, iterate
+from kernelclust.core.rules import Hard, Rule
+from kernelclust.core.search import ROUGH, best_partitions, neighbour_labels, spectral_labels
+from kernelclust.core.seeding import draw_starts, from_labels
+from kernelclust.core.sources import embed
+from kernelclust.core.spaces import Space
+
+_FUZZY_STARTS = 3
+_BACK_OFFS = 25
+_GRAPH_PILOT_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to fit. `rule` is a rule, or "power" or "entropy" for one with automatic fuzziness."""
+
+    n_clusters: int
+    rule: Rule | str
+    init: str | Floats
+    n_init: int
+    schedule: Schedule
+    curved: bool = False  # whether clusters may be chains, as in a kernel's feature space
+    start_labels: Ints | None = None  # a partition of the sample to start from, in place of draws
+
+    @property
+    def searches(self) -> bool:
+        return isinstance(self.init, str) and self.init == "k-means++"
+
+
+def fit(space: Space, plan: Plan, rng: np.random.Generator) -> tuple[Rule, Runs]:
+    """The rule, and the best run in the large geometry."""
+    starts = _starts(space, plan, rng)
+    automatic = isinstance(plan.rule, str)
+    if plan.searches and plan.n_init > 1:
+        most = 1 if plan.rule == Hard() else _FUZZY_STARTS
+        starts = crisp = best_partitions(space.small, starts, most, improve=len(starts) > 1)
+    elif automatic:
+        crisp = best_partitions(space.small, starts, 1, improve=False)
+        starts = crisp if plan.searches else starts
+    if not isinstance(plan.rule, str):
+        return plan.rule, _polished(space, plan, plan.rule, _rough(space, plan, plan.rule, starts))
+
+    # Back off until the centres stay at least half as far apart as the hard ones.
+    rule = default_rule(plan.rule, space.small, crisp[:1])
+    least_gap = space.small.gaps(crisp[:1]).min() / 4
+    for attempts_left in reversed(range(_BACK_OFFS)):
+        runs = _rough(space, plan, rule, starts)
+        rough = space.small if _restarts_on_sample(plan) else space.large
+        apart = np.flatnonzero(rough.gaps(runs.centres).min(axis=(1, 2)) >= least_gap)
+        if apart.size or not attempts_left:
+            best = _polished(space, plan, rule, runs[apart] if apart.size else runs)
+            if space.large.gaps(best.centres).min() >= least_gap / 2 or not attempts_left:
+                break
+        rule = crisper(rule)
+    return rule, best
+
+
+def fit_each(space: Space, plan: Plan, rng: np.random.Generator) -> tuple[Rule, Runs]:
+    """The rule, and `plan.n_init` independent runs in the large geometry, none preferred."""
+    rule = fit(space, plan, rng)[0] if isinstance(plan.rule, str) else plan.rule
+    assert isinstance(plan.init, str)
+    if space.affinity is None:
+        starts = draw_starts(space.small, plan.init, plan.n_clusters, plan.n_init, rng)
+    else:
+        starts = np.concatenate([_starts(space, plan, rng) for _ in range(plan.n_init)])
+    return rule, _finished(space, plan, rule, _rough(space, plan, rule, starts))
+
+
+def _starts(space: Space, plan: Plan, rng: np.random.Generator) -> Floats:
+    geometry, n_clusters = space.small, plan.n_clusters
+    if not isinstance(plan.init, str):
+        return geometry.near(plan.init, Hard() if isinstance(plan.rule, str) else plan.rule)
+    labels = plan.start_labels
+    if space.affinity is not None:
+        labels = spectral_labels(space.affinity, n_clusters, rng)
+    if plan.searches and labels is not None:
+        return from_labels(geometry, labels[None], n_clusters)
+    starts = draw_starts(geometry, plan.init, n_clusters, plan.n_init, rng)
+    if plan.searches and plan.curved and plan.n_init > 1 and 1 < n_clusters < len(space.sample) / 3:
+        chained = from_labels(geometry, _chained_labels(space, n_clusters, rng)[None], n_clusters)
+        return np.concatenate([starts, chained])
+    return starts
+
+
+def _chained_labels(space: Space, n_clusters: int, rng: np.random.Generator) -> Ints:
+    sample, embedding = space.sample, space.small.rows.embedding
+    pilot = sample.pilot(max(_GRAPH_PILOT_ROWS, 5 * n_clusters))
+    # A narrow kernel cannot rank the neighbours that lie beyond its reach.
+    if isinstance(embedding, KernelColumns) and embedding.kernel.is_radial:
+        distances = squared_distances(sample.X[pilot], sample.X)
+    else:
+        distances = space.small.from_rows(pilot)
+    return neighbour_labels(distances, pilot, n_clusters, rng)
+
+
+def _restarts_on_sample(plan: Plan) -> bool:
+    return plan.schedule.accelerate and isinstance(plan.init, str)
+
+
+def _rough(space: Space, plan: Plan, rule: Rule, starts: Floats) -> Runs:
+    """Every start, run on the sample where the plan allows it and on all rows otherwise."""
+    schedule = plan.schedule
+    if not _restarts_on_sample(plan):
+        return iterate(space.large, rule, space.lift(starts), schedule, space.watched)
+    if space.small is not space.large:
+        schedule = replace(schedule, tol=max(schedule.tol, ROUGH.tol / 5))
+    return iterate(space.small, rule, starts, schedule)
+
+
+def _finished(space: Space, plan: Plan, rule: Rule, runs: Runs) -> Runs:
+    if space.small is space.large or not _restarts_on_sample(plan):
+        return runs
+    return iterate(space.large, rule, space.lift(runs.centres), plan.schedule, space.watched)
+
+
+def _polished(space: Space, plan: Plan, rule: Rule, runs: Runs) -> Runs:
+    return _finished(space, plan, rule, runs.best())
+
+
+def health(space: Space, rule: Rule, centres: Floats) -> Health:
+    memberships = space.watched.distances(centres)
+    rule.share(memberships)
+    return examine(memberships)
+
+
+def rows_are_isolated(space: Space) -> bool:
+    """Whether a Gaussian or Laplacian kernel is all but the identity, so labels are arbitrary."""
+    geometry, embedding = space.watched, space.embedding
+    radial = isinstance(embedding, KernelColumns) and embedding.kernel.is_radial
+    if not (radial or geometry.metric_width) or len(space.sample) < 10:
+        return False
+    distances = geometry.from_rows(spaced_rows(np.arange(len(geometry.rows)), 32))
+    nearest_other = np.partition(distances, 1, axis=1)[:, 1]
+    return bool((nearest_other > 2 - 1e-6).mean() > 0.5)
+
+
+def in_order_of_rows(space: Space, centres: Floats) -> Floats:
+    """One run with its clusters numbered as they first appear, whichever start found them."""
+    labels = space.watched.distances(centres)[0].argmin(axis=0)
+    first = np.full(centres.shape[1], len(labels))
+    np.minimum.at(first, labels, np.arange(len(labels)))
+    return centres[:, np.argsort(first, kind="stable")]
+
+
+def predictor(space: Space, rule: Rule, centres: Floats) -> Centres:
+    geometry = space.large
+    vectors, norms = geometry.vectors(centres)[0].copy(), geometry.norms(centres)[0]
+    return Centres(space.embedding, vectors, norms, rule, geometry.metric_width)
+
+
+def objective(model: Centres, X: Matrix, weights: Floats | None) -> float:
+    model.check_norms_known()
+    cost = partial(
+        block_cost, model.vectors[None], model.norms[None], model.rule, model.metric_width
+    )
+    return float(embed(X, model.embedding, weights, 0).reduce(cost, len(model.norms))[0])

@@ -1,0 +1,78 @@
+"""How fuzzy a fit can be: the default m and lam, and the values at which all centres merge."""
+
+import numpy as np
+from scipy import linalg
+
+from kernelclust.core.arrays import Floats, Matrix, weighted_median
+from kernelclust.core.distances import spaced_rows, squared_distances
+from kernelclust.core.geometry import Geometry
+from kernelclust.core.kernels import Kernel
+from kernelclust.core.parallel import serial_blas
+from kernelclust.core.rules import Entropy, Power
+
+_MEDIAN_OF_SQUARED_NORMAL = 0.455
+_CORE_ODDS = 10  # a typical row of a cluster that stands apart is at least this sure of it
+
+
+def default_rule(membership: str, geometry: Geometry, centres: Floats) -> Power | Entropy:
+    """The fuzziness that suits a hard partition, given as one run of centres.
+
+    With lam at twice the variance across the borders between clusters, the entropy rule gives
+    the posteriors of a Gaussian mixture. The power rule gets the m, up to 2, that falls off as
+    fast. Either is raised while typical rows stay sure. Medians keep outliers out of it.
+    """
+    n_clusters = centres.shape[1]
+    if n_clusters == 1:
+        return Power(2.0) if membership == "power" else Entropy(1.0)
+    distances, weights = np.maximum(geometry.distances(centres)[0], 0), geometry.weights
+    rows = np.arange(len(weights))
+    own = distances.argmin(axis=0)
+    near = distances[own, rows].astype(np.float64)
+    distances[own, rows] = np.inf
+    rival = distances.argmin(axis=0)
+    far = distances[rival, rows].astype(np.float64)
+    gaps = geometry.gaps(centres)[0]
+    if geometry.metric_width:
+        gaps = -2 * np.expm1(-gaps / (2 * geometry.metric_width**2))
+    gap = np.maximum(gaps[own, rival], 1e-300)
+    across = (far - near - gap) ** 2 / (4 * gap)  # squared offset along the line to the rival
+    lam = max(2 * weighted_median(across, weights) / _MEDIAN_OF_SQUARED_NORMAL, 0.02 * gap.min())
+
+    def of_least_sure_cluster(margins: Floats) -> float:
+        return min(weighted_median(margins[own == c], weights[own == c]) for c in np.unique(own))
+
+    if membership == "entropy":
+        # Odds ten times higher, as a stray membership pulls on a centre in full under this rule.
+        apart = of_least_sure_cluster(far - near) / np.log(10 * _CORE_ODDS * (n_clusters - 1))
+        return Entropy(max(lam, apart))
+    contrast = np.log(np.maximum(far, 1e-300)) - np.log(np.maximum(near, 1e-300))
+    apart = of_least_sure_cluster(contrast) / np.log(_CORE_ODDS * (n_clusters - 1))
+    touching = lam / max(weighted_median(near, weights), 1e-300)
+    return Power(1 + float(np.clip(max(touching, apart), 1e-6, 1)))
+
+
+def crisper(rule: Power | Entropy) -> Power | Entropy:
+    return Power(1 + (rule.m - 1) * 0.6) if isinstance(rule, Power) else Entropy(rule.lam * 0.6)
+
+
+@serial_blas()
+def critical_values(X: Matrix, kernel: Kernel | None = None) -> tuple[float, float]:
+    """The m and lam past which memberships of 1 / clusters everywhere are a stable state.
+
+    They are found from a sample, in input space or in the kernel's feature space. The first is
+    infinite for data that lie close to a line.
+    """
+    probe = spaced_rows(X, 500).astype(np.float64)
+    gram = -squared_distances(probe, probe) / 2 if kernel is None else kernel(probe, probe)
+    gram -= gram.mean(axis=0)
+    gram -= gram.mean(axis=1, keepdims=True)
+    lengths = np.sqrt(np.maximum(gram.diagonal(), 0))
+    lengths[lengths <= 1e-7 * lengths.max()] = np.inf
+    alignment = _top_eigenvalue(gram / np.outer(lengths, lengths)) / len(gram)
+    m_star = 1 / (1 - 2 * alignment) if alignment < 0.5 else np.inf
+    return float(m_star), 2 * _top_eigenvalue(gram) / len(gram)
+
+
+def _top_eigenvalue(matrix: Floats) -> float:
+    last = len(matrix) - 1
+    return float(linalg.eigvalsh(matrix, subset_by_index=[last, last])[0])
