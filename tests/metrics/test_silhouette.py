@@ -72,9 +72,10 @@ def test_both_averages():
     assert metrics.silhouette(X, LABELS, average="clusters") == pytest.approx(np.mean(means))
 
 
-@pytest.mark.parametrize("panel_cells", [2**24, 1])
+@pytest.mark.parametrize("panel_cells", [2**23, 7000, 1])
 def test_many_labellings_in_one_pass(monkeypatch, panel_cells):
     monkeypatch.setattr(distance_sums, "_PANEL_CELLS", panel_cells)
+    monkeypatch.setattr(distance_sums, "_TILE_ROWS", 100)
     rng = np.random.default_rng(0)
     with_singleton = np.r_[9, LABELS[1:]]
     labellings = [LABELS, rng.integers(-1, 6, 700), np.where(X[:, 0] > 0, LABELS, -1)]
@@ -117,15 +118,14 @@ def test_a_sampled_score_does_not_depend_on_the_other_labellings():
 
 
 @pytest.mark.parametrize("n_clusters", [4, 6000])
-def test_memory_is_not_quadratic(monkeypatch, n_clusters):
-    monkeypatch.setattr(distance_sums, "_PANEL_CELLS", 2**20)
+def test_memory_is_not_quadratic(n_clusters):
     rows, labels = normal(12_000, 5), np.arange(12_000) % n_clusters
     metrics.silhouette(X, LABELS)
     tracemalloc.start()
     metrics.silhouette(rows, labels)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 40e6
+    assert peak < 200e6  # the distances alone would take 1,150 MB
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,8 @@ from kernelclust.core.parallel import parallel_map, row_slices
 # From a range of columns, which it prepares once, to a function from rows to their tile.
 Tiles: TypeAlias = Callable[[slice], Callable[[slice], Floats]]
 
-_TILE_ROWS = 256  # so that a tile stays in the cache between its two uses
-_PANEL_CELLS = 2**24
+_TILE_ROWS = 512  # smaller tiles spend their time in Python, larger ones leave the cache
+_PANEL_CELLS = 2**23
 
 
 def distance_sums(tiles: Tiles, slots: Ints) -> Iterator[tuple[slice, Floats]]:

@@ -14,8 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from kernelclust.core.arrays import NOISE, Ints
 
 
-def encode(labels: ArrayLike, name: str = "labels") -> tuple[Ints, NDArray[Any]]:
-    """The position of each label among the distinct labels, and those labels in order."""
+def label_array(labels: ArrayLike, name: str) -> NDArray[Any]:
     values = np.asarray(labels)
     if values.dtype.kind in "US":  # NumPy would turn the NaN or -1 in a list of words into a word
         values = np.asarray(labels, dtype=object)
@@ -23,7 +22,12 @@ def encode(labels: ArrayLike, name: str = "labels") -> tuple[Ints, NDArray[Any]]
         values = values[:, 0]
     if values.ndim != 1 or not len(values):
         raise ValueError(f"{name} must hold one label per row; got shape {values.shape}.")
-    codes, names = pd.factorize(values, sort=True)
+    return values
+
+
+def encode(labels: ArrayLike, name: str = "labels") -> tuple[Ints, NDArray[Any]]:
+    """The position of each label among the distinct labels, and those labels in order."""
+    codes, names = pd.factorize(label_array(labels, name), sort=True)
     if codes.min() < 0:
         missing = np.flatnonzero(codes < 0)
         raise ValueError(

@@ -14,7 +14,7 @@ _LEAST_PER_CLUSTER = 30
 
 def checked_rows(X: Matrix) -> Matrix:
     X = check_array(X, accept_sparse="csr", dtype=[np.float64, np.float32], input_name="X")
-    return sparse.csr_array(X) if sparse.issparse(X) else X
+    return sparse.csr_array(X) if sparse.isspmatrix(X) else X
 
 
 def centred(X: Matrix) -> Matrix:
