@@ -1,0 +1,145 @@
+"""Choosing the kernel width of Support Vector Clustering.
+
+As the width shrinks, one contour splits into clusters, which then crumble into single rows.
+The search follows that, and the label-free criterion chooses among the partitions on the way.
+"""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+
+from kernelclust.core.arrays import NOISE, Floats, Ints, renumber
+from kernelclust.core.contours import Cloud, Contours, fit_contours
+from kernelclust.core.criterion import judge
+from kernelclust.core.distances import squared_distances
+
+_PROBE_ROWS = 1000
+_PROBE_ROWS_PER_CLUSTER = 20
+_STEP = 2**0.5
+_FINEST_STEP = 1.03
+_FINEST_STEP_TO_COUNT = 1.0002
+_STRAY_SIZE = 0.005  # a cluster with no more of the weight is a stray
+_CRUMBLED_SHARE = 0.06  # of the weight in strays
+_CRUMBLED_STRAYS = 5
+_WIDTHS_TRIED_ON_ALL = 3
+
+
+def search_contours(
+    cloud: Cloud, n_clusters: int | None, max_exact_rows: int, rng: np.random.Generator
+) -> Contours:
+    """The contours at the best width, which gives `n_clusters` if any width is found to."""
+    wanted_rows = max(_PROBE_ROWS, _PROBE_ROWS_PER_CLUSTER * (n_clusters or 0))
+    probe = cloud.sample(max(min(wanted_rows, max_exact_rows), n_clusters or 0), rng)
+    plateau = _Sweep(probe).search(n_clusters)
+    chosen = plateau[0]
+    if probe is cloud:
+        return chosen
+
+    # More rows reach further into the gaps, so a width may not carry over from the sample.
+    partition = renumber(chosen.labels(probe.rows))
+    fits = []
+    for candidate in plateau[:_WIDTHS_TRIED_ON_ALL]:
+        fits.append(fit_contours(cloud, candidate.sphere.sigma, max_exact_rows, rng))
+        if fits[-1].n_clusters == (n_clusters or chosen.n_clusters) and np.array_equal(
+            renumber(fits[-1].labels(probe.rows)), partition
+        ):
+            return fits[-1]
+    if len(cloud) > max_exact_rows:
+        return chosen
+    return _Sweep(cloud, fits).search(n_clusters)[0]
+
+
+class _Sweep:
+    """The contours of one cloud at the widths tried so far."""
+
+    def __init__(self, cloud: Cloud, known: list[Contours] | None = None) -> None:
+        self.cloud = cloud
+        self.fits = {fit.sphere.sigma: fit for fit in known or []}
+
+    def search(self, n_clusters: int | None) -> list[Contours]:
+        """The fits that give the best partition, from the middle of their range outwards."""
+        if n_clusters is None:
+            self._descend(self._has_crumbled)
+            self._bisect(self._hides_a_split, _FINEST_STEP)
+            return self._best(list(self.fits))
+
+        def straddle(wide: float, narrow: float) -> bool:
+            fewest, most = sorted([self._count(wide), self._count(narrow)])
+            return fewest < n_clusters < most
+
+        def miss(sigma: float) -> tuple[int, int]:
+            return abs(self._count(sigma) - n_clusters), self._count(sigma)
+
+        self._descend(lambda sigma: self._count(sigma) > n_clusters + 1 or n_clusters == 1)
+        self._bisect(straddle, _FINEST_STEP_TO_COUNT)
+        if all(self._count(sigma) != n_clusters for sigma in self.fits):
+            # The count can also fall as the width shrinks, so it may hide between equal counts.
+            self._bisect(lambda wide, _: 1 < self._count(wide) <= n_clusters + 1, _FINEST_STEP)
+        least = min(map(miss, self.fits))
+        return self._best([sigma for sigma in self.fits if miss(sigma) == least])
+
+    def _fit(self, sigma: float) -> Contours:
+        if sigma not in self.fits:
+            self.fits[sigma] = self.cloud.contours(self.cloud.sphere(sigma))
+        return self.fits[sigma]
+
+    def _count(self, sigma: float) -> int:
+        return self._fit(sigma).n_clusters
+
+    def _descend(self, is_far_enough: Callable[[float], bool]) -> None:
+        rows = self.cloud.rows
+        # Two rows part below 0.45 of their distance, and none are more than twice this apart.
+        sigma = float(np.sqrt(squared_distances(rows, rows[:1]).max())) or 1.0
+        narrowest = self.cloud.neighbours[0].min(initial=sigma) / 8
+        while not is_far_enough(sigma) and self._count(sigma) < len(self.cloud):
+            sigma /= _STEP
+            if sigma < narrowest:
+                break
+        self._fit(sigma)
+
+    def _bisect(self, is_wanted: Callable[[float, float], bool], finest_step: float) -> None:
+        while middles := [
+            wide * (narrow / wide) ** 0.5
+            for narrow, wide in pairwise(sorted(self.fits))
+            if wide / narrow > finest_step and is_wanted(wide, narrow)
+        ]:
+            for sigma in middles:
+                self._fit(sigma)
+
+    def _hides_a_split(self, wide: float, narrow: float) -> bool:
+        """With many columns, clusters appear and crumble within a few percent of one width."""
+        return self._count(narrow) > 2 * self._count(wide) and not self._has_crumbled(wide)
+
+    def _has_crumbled(self, sigma: float) -> bool:
+        if self._count(sigma) < _CRUMBLED_STRAYS:
+            return False
+        strays = self._without_strays(self._labels(sigma)) == NOISE
+        return bool(np.average(strays, weights=self.cloud.weights) > _CRUMBLED_SHARE)
+
+    def _labels(self, sigma: float) -> Ints:
+        fit = self._fit(sigma)
+        if len(fit.anchor_labels) == len(self.cloud):
+            return fit.anchor_labels
+        return renumber(fit.labels(self.cloud.rows))
+
+    def _without_strays(self, labels: Ints) -> Ints:
+        weights: Floats = self.cloud.weights
+        stray_weight = max(min(1, np.median(weights)), _STRAY_SIZE * weights.sum())
+        return np.where(np.bincount(labels, weights)[labels] > stray_weight, labels, NOISE)
+
+    def _best(self, widths: list[float]) -> list[Contours]:
+        plateaus: dict[bytes, list[float]] = {}
+        for sigma in sorted(widths, reverse=True):
+            plateaus.setdefault(self._labels(sigma).tobytes(), []).append(sigma)
+        ranges = list(plateaus.values())
+        partitions = [self._without_strays(self._labels(plateau[0])) for plateau in ranges]
+        real = [i for i, labels in enumerate(partitions) if renumber(labels).max() > 0] or [0]
+        best = real[0]
+        if len(real) > 1:
+            verdict = judge(self.cloud.rows, [partitions[i] for i in real], self.cloud.weights)
+            best = real[verdict.best]
+        plateau = ranges[best]
+        middle = len(plateau) // 2
+        order = sorted(range(len(plateau)), key=lambda place: (abs(place - middle), -place))
+        return [self.fits[plateau[place]] for place in order]

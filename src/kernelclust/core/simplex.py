@@ -1,0 +1,102 @@
+"""Minimise `x'Kx` subject to `sum(x) = 1` and `0 <= x <= upper`, for a kernel with unit diagonal.
+
+The heights are `Kx`. At the minimum no row that can give weight is higher than one that can
+take it, and the precision of a solution is the largest such difference, relative to the height.
+"""
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from kernelclust.core.arrays import Floats
+from kernelclust.core.jit import jit
+
+_MAX_NEWTON_STEPS = 60
+_SLACKNESS = 1e-25  # the mean product of a slack and its multiplier at which to stop
+_RIDGE = 1e-12
+_TO_BOUNDARY = 0.995
+
+
+def minimise_on_simplex(gram: Floats, upper: Floats, x: Floats, precision: float) -> None:
+    """Improve a feasible `x` in place.
+
+    Exchanges are far faster as a rule, but crawl where the kernel is all but singular, as it is
+    for rows on a smooth curve. They get about the time that the interior-point method needs.
+    """
+    max_steps = 5000 + len(x) ** 2 // 16
+    if not _exchange(gram, upper, x, gram @ x, precision, max_steps):
+        x[:] = _interior_point(gram, upper)
+        _exchange(gram, upper, x, gram @ x, precision, max_steps)
+
+
+@jit
+def _exchange(
+    gram: Floats, upper: Floats, x: Floats, heights: Floats, precision: float, max_steps: int
+) -> bool:
+    """Sequential minimal optimisation, choosing pairs by their gain. True if it converged."""
+    for _ in range(max_steps):
+        taker, low = -1, np.inf
+        for row in range(len(x)):
+            if heights[row] < low and x[row] < upper[row]:
+                taker, low = row, heights[row]
+        giver, top, best_gain, step = -1, low, 0.0, 0.0
+        for row in range(len(x)):
+            gap = (heights[row] - low) * (x[row] > 0)
+            top = max(top, low + gap)
+            curvature = max(2 - 2 * gram[taker, row], 1e-14)
+            if gap * abs(gap) > best_gain * curvature:
+                giver, best_gain, step = row, gap * gap / curvature, gap / curvature
+        if giver < 0 or top - low <= precision * top:
+            return True
+        step = min(step, x[giver], upper[taker] - x[taker])
+        x[giver] -= step
+        x[taker] = min(x[taker] + step, upper[taker])
+        for row in range(len(x)):
+            heights[row] += step * (gram[taker, row] - gram[giver, row])
+    return False
+
+
+def _interior_point(gram: Floats, upper: Floats) -> Floats:
+    """Mehrotra's predictor-corrector method."""
+    x = upper / upper.sum()
+    slacks = np.stack([x, upper - x])
+    multipliers = np.mean(gram @ x) / len(x) / slacks
+    for _ in range(_MAX_NEWTON_STEPS):
+        slackness = np.mean(slacks * multipliers)
+        if slackness < _SLACKNESS:
+            break
+        system = gram.copy()
+        system[np.diag_indices(len(x))] += (multipliers / slacks).sum(axis=0) + _RIDGE
+        factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+        heights = gram @ slacks[0]
+        heights -= heights @ slacks[0]
+        moves, shifts = _newton_step(factor, heights, slacks, multipliers, np.zeros_like(slacks))
+        reach = _reach(slacks, moves, multipliers, shifts)
+        predicted = np.mean((slacks + reach * moves) * (multipliers + reach * shifts))
+        target = predicted**3 / slackness**2 - reach * moves * shifts
+        moves, shifts = _newton_step(factor, heights, slacks, multipliers, target)
+        reach = _TO_BOUNDARY * _reach(slacks, moves, multipliers, shifts)
+        slacks += reach * moves
+        multipliers += reach * shifts
+    at_zero, at_upper = slacks < multipliers
+    return np.select([at_zero, at_upper], [0, upper], slacks[0])
+
+
+def _newton_step(
+    factor: tuple[Floats, bool],
+    heights: Floats,
+    slacks: Floats,
+    multipliers: Floats,
+    target: Floats,
+) -> tuple[Floats, Floats]:
+    """The changes that bring the product of each slack and its multiplier to `target`."""
+    pull = target / slacks
+    sides = np.c_[pull[0] - pull[1] - heights, np.ones(len(heights))]
+    move, rise = cho_solve(factor, sides, check_finite=False).T
+    move -= rise * (move.sum() / rise.sum())
+    moves = np.stack([move, -move])
+    return moves, pull - multipliers * (1 + moves / slacks)
+
+
+def _reach(slacks: Floats, moves: Floats, multipliers: Floats, shifts: Floats) -> float:
+    """The longest step, up to 1, that leaves no slack or multiplier negative."""
+    return float(-1 / min(-1, (moves / slacks).min(), (shifts / multipliers).min()))
