@@ -16,6 +16,7 @@ from .report.segmentation import cluster as cluster
 from .tables.preparation import TablePreparer as TablePreparer
 from .tables.reading import read_table as read_table
 from .workbench.auto import AutoCluster as AutoCluster
+from .workbench.combination import consensus as consensus
 from .workbench.comparison import compare as compare
 from .workbench.consensus import ConsensusClustering as ConsensusClustering
 from .workbench.fitting import fit_method as fit_method
