@@ -1,40 +1,154 @@
-"""The label-free criterion: which of several partitions of the same rows to trust."""
+"""The label-free criterion: which of several partitions of the same rows to trust.
+
+Each partition earns evidence from the valleys around its clusters, and the evidence becomes its
+vote. The score is the agreement with all the votes. Where one partition alone follows real gaps
+its vote drowns the rest; where none does, the score is plain agreement between the candidates.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score
+from scipy.special import softmax
 
-from kernelclust.core.arrays import NOISE, Floats, Ints, Matrix, renumber, sample_indices
-from kernelclust.core.graph import neighbour_graph, normalised_cut
+from kernelclust.core.arrays import NOISE, Floats, Ints, Matrix, renumber
+from kernelclust.core.graph import cluster_cuts
+from kernelclust.core.neighbours import nearest_neighbours
+from kernelclust.core.parallel import serial_blas
+from kernelclust.core.terrain import Terrain, continuous_rows, survey_rows
+from kernelclust.core.valleys import graph_depths, line_depths
 
-_SAMPLE_ROWS = 3000
+SAMPLE_ROWS = 4000
+_JURY = 32
+# Chosen on the tuning files and on generated data, as docs/quality.md describes.
+_SHARPNESS = 70.0
+_LINE_TRUST = 0.75
+_COHESION_WORTH = 0.5
+_CLUSTER_COST = 0.1
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """The score of each candidate (higher is better) and the evidence behind it."""
+    """The score of each candidate, and what lies behind it.
+
+    Attributes
+    ----------
+    scores : array of shape (n_candidates,)
+        The adjusted Rand index with the other candidates, averaged by vote. Higher is better.
+    evidence : dict of arrays of shape (n_candidates,)
+        "vote" (they sum to 1), the "evidence" that earned it, and its parts: the mean "valley"
+        depth and "cohesion" of the clusters, and the "coverage", or share that is not noise.
+    """
 
     scores: Floats
     evidence: dict[str, Floats]
 
     @property
     def best(self) -> int:
+        """The place of the best candidate; of equals, the first."""
         return int(self.scores.argmax())
 
 
+@serial_blas()
 def judge(X: Matrix, candidates: Sequence[Ints], weights: Floats | None = None) -> Verdict:
-    """Score partitions of the rows of `X` without labels."""
-    kept = np.arange(X.shape[0]) if weights is None else np.flatnonzero(weights)
-    kept = kept[sample_indices(len(kept), _SAMPLE_ROWS, np.random.default_rng(0))]
-    partitions = [renumber(np.asarray(labels)[kept]) for labels in candidates]
-    _, affinity = neighbour_graph(X[kept], 10)
-    cut = np.array(
-        [normalised_cut(affinity, z) / z.max() if z.max() > 0 else 1 for z in partitions]
-    )
-    coverage = np.array([np.mean(z != NOISE) for z in partitions])
-    jury = partitions[:: max(1, len(partitions) // 8)]
-    agreement = np.array([np.mean([adjusted_rand_score(z, y) for y in jury]) for z in partitions])
-    scores = coverage * (0.1 + agreement.clip(0)) * -np.log(cut.clip(1e-4, 1))
-    return Verdict(scores, {"cut": cut, "agreement": agreement, "coverage": coverage})
+    """Score partitions of the rows of `X` without labels.
+
+    The partitions may differ in their number of clusters and may hold noise. Scores are relative
+    to the candidates of one call.
+    """
+    kept, weights = survey_rows(X, weights, SAMPLE_ROWS, np.random.default_rng(0))
+    terrain = Terrain.of(continuous_rows(X[kept]))
+    return Court(terrain, weights).verdict([np.asarray(labels)[kept] for labels in candidates])
+
+
+class Court:
+    """Judges partitions of one terrain, and examines each different partition once."""
+
+    def __init__(self, terrain: Terrain, weights: Floats) -> None:
+        self._terrain = terrain
+        self._edges = terrain.affinity.tocoo()
+        self._shares = weights / weights.sum()
+        self._findings: dict[bytes, tuple[Ints, dict[str, float]]] = {}
+
+    def verdict(self, candidates: Sequence[Ints]) -> Verdict:
+        partitions, findings = zip(*map(self._examined, candidates), strict=True)
+        evidence = {name: np.array([found[name] for found in findings]) for name in findings[0]}
+        splits = np.array([labels.any() for labels in partitions])
+        if not splits.any():
+            return Verdict(np.zeros(len(splits)), {"vote": softmax(1.0 * splits), **evidence})
+        votes = softmax(np.where(splits, _SHARPNESS * evidence["evidence"], -np.inf))
+        scores = _agreement(partitions, votes) * _credit(evidence["coverage"])
+        return Verdict(scores, {"vote": votes, **evidence})
+
+    def _examined(self, labels: Ints) -> tuple[Ints, dict[str, float]]:
+        labels = renumber(labels)
+        key = labels.tobytes()
+        if key not in self._findings:
+            filled = _without_noise(self._terrain.rows, labels)
+            self._findings[key] = filled, self._examine(filled, self._shares @ (labels != NOISE))
+        return self._findings[key]
+
+    def _examine(self, labels: Ints, coverage: float) -> dict[str, float]:
+        if not labels.any():
+            return {"evidence": 0.0, "valley": 0.0, "cohesion": 0.0, "coverage": coverage}
+        shares = np.bincount(labels, self._shares)
+        chance = 2 / np.sqrt(np.bincount(labels))  # small clusters show valleys by luck
+        by_graph = np.maximum(graph_depths(self._terrain, labels) - chance, 0)
+        by_line = _LINE_TRUST * line_depths(self._terrain.rows, labels)
+        valleys = 1 - (1 - by_graph) * (1 - by_line)
+        cuts, volumes = cluster_cuts(self._edges, labels)
+        random_cuts = volumes * (1 - volumes / volumes.sum())
+        cohesion = (1 - np.minimum(cuts / np.maximum(random_cuts, 1e-300), 1)) ** 2
+        # Cutting off a few rows is easy and says little, and so does keeping nearly all together.
+        stakes = shares * (1 - np.sqrt(shares))
+        earned = stakes @ (valleys + _COHESION_WORTH * cohesion) * _credit(coverage)
+        return {
+            "evidence": earned - _CLUSTER_COST * np.log(len(shares)),
+            "valley": shares @ valleys,
+            "cohesion": shares @ cohesion,
+            "coverage": coverage,
+        }
+
+
+def _credit(coverage: Floats | float) -> Floats:
+    """A little noise costs next to nothing, and calling most rows noise costs nearly all."""
+    return np.asarray(1 - (1 - coverage) ** 2)
+
+
+def _without_noise(rows: Floats, labels: Ints) -> Ints:
+    """Noise joins its nearest cluster, so that dropping the rows on a border makes no valley."""
+    noise = labels == NOISE
+    if noise.all() or not noise.any():
+        return np.maximum(labels, 0)
+    filled = labels.copy()
+    filled[noise] = labels[~noise][nearest_neighbours(rows[~noise], rows[noise], 1)[1][:, 0]]
+    return filled
+
+
+def _agreement(partitions: Sequence[Ints], votes: Floats) -> Floats:
+    """Each partition's adjusted Rand index with the jury, averaged by vote."""
+    places: dict[bytes, int] = {}
+    place = np.array([places.setdefault(labels.tobytes(), len(places)) for labels in partitions])
+    distinct = [partitions[first] for first in np.unique(place, return_index=True)[1]]
+    votes = np.bincount(place, votes)
+    jury = np.argsort(-votes, kind="stable")[:_JURY]
+    jury = jury[votes[jury] > 1e-4 * votes.max()]
+
+    counts = np.array([distinct[juror].max() + 1 for juror in jury])
+    starts = np.cumsum(counts) - counts
+    cells = np.array([distinct[juror] for juror in jury]) + starts[:, None]
+    together = np.array([_pairs(np.bincount(labels)).sum() for labels in distinct])
+    scores = np.empty(len(distinct))
+    for index, labels in enumerate(distinct):
+        k = labels.max() + 1
+        tables = np.bincount((cells * k + labels).ravel(), minlength=counts.sum() * k)
+        shared = np.add.reduceat(_pairs(tables), starts * k)
+        expected = together[index] * together[jury] / _pairs(len(labels))
+        room = (together[index] + together[jury]) / 2 - expected
+        indexes = np.divide(shared - expected, room, out=np.ones(len(jury)), where=room > 0)
+        scores[index] = np.average(indexes, weights=votes[jury])
+    return scores[place]
+
+
+def _pairs(counts: Ints | int) -> Floats:
+    return np.asarray(counts * (counts - 1.0))
