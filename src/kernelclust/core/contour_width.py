@@ -30,7 +30,7 @@ def search_contours(
 ) -> Contours:
     """The contours at the best width, which gives `n_clusters` if any width is found to."""
     wanted_rows = max(_PROBE_ROWS, _PROBE_ROWS_PER_CLUSTER * (n_clusters or 0))
-    probe = cloud.sample(max(min(wanted_rows, max_exact_rows), n_clusters or 0), rng)
+    probe = cloud.sample(min(wanted_rows, max_exact_rows), rng)
     plateau = _Sweep(probe).search(n_clusters)
     chosen = plateau[0]
     if probe is cloud:

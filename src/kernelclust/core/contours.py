@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from kernelclust.core.arrays import NOISE, Floats, Ints, Matrix, sample_indices
+from kernelclust.core.arrays import NOISE, Floats, Ints, Matrix
+from kernelclust.core.duplicates import thin_out
 from kernelclust.core.neighbours import nearest_neighbours, other_neighbours
 from kernelclust.core.parallel import parallel_map, row_slices
 from kernelclust.core.segments import connected_rows, segments_inside
@@ -88,7 +89,8 @@ class Cloud:
         return Cloud(self.rows[kept], self.weights[kept], self.nu)
 
     def sample(self, size: int, rng: np.random.Generator) -> "Cloud":
-        return self if len(self) <= size else self.subset(sample_indices(len(self), size, rng))
+        kept, weights = thin_out(self.rows, self.weights, size, rng)
+        return self if len(self) <= size else Cloud(self.rows[kept], weights, self.nu)
 
     def sphere(self, sigma: float) -> Sphere:
         shares = self.weights / self.weights.sum()
@@ -108,8 +110,8 @@ def fit_contours(
     """Exact up to `max_exact_rows`. Beyond, only a sample and the boundary rows are anchors."""
     if len(cloud) <= max_exact_rows:
         return cloud.contours(cloud.sphere(sigma))
-    sampled = sample_indices(len(cloud), max_exact_rows, rng)
-    sample = cloud.subset(sampled)
+    sampled, weights = thin_out(cloud.rows, cloud.weights, max_exact_rows, rng)
+    sample = Cloud(cloud.rows[sampled], weights, cloud.nu)
     sphere = sample.sphere(sigma)
     if len(sphere.coefficients) > _MAX_SAMPLE_SUPPORT or cloud.nu * len(cloud) > _MAX_OUTLIERS:
         return sample.contours(sphere)

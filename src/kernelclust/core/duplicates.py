@@ -1,23 +1,28 @@
-"""Equal rows as one row with their summed weight."""
+"""Fewer rows in place of many, with weights to make up for it."""
 
 import numpy as np
 
 from kernelclust.core.arrays import Floats, Ints, Matrix
-from kernelclust.core.checks import distinct_rows
-from kernelclust.core.neighbours import nearest_neighbours
+from kernelclust.core.checks import unique_rows
+from kernelclust.core.sampling import choose_rows
 
 
 def merge_duplicates(X: Matrix, weights: Floats | None) -> tuple[Ints, Floats]:
     """The numbers of the distinct rows of positive weight, and the total weight of each."""
     if weights is None:
-        kept, weights = np.arange(X.shape[0]), np.ones(X.shape[0])
-    else:
-        kept = np.flatnonzero(weights)
-        X, weights = X[kept], weights[kept]
-    distinct = np.array(distinct_rows(X, len(kept)))
-    totals = weights[distinct]
-    if len(distinct) < len(kept):
-        copies = np.delete(np.arange(len(kept)), distinct)
-        originals = nearest_neighbours(X[distinct], X[copies], 1)[1][:, 0]
-        totals += np.bincount(originals, weights[copies], len(distinct))
-    return kept[distinct], totals
+        first, place = unique_rows(X)
+        return first, np.bincount(place).astype(np.float64)
+    kept = np.flatnonzero(weights)
+    first, place = unique_rows(X[kept])
+    return kept[first], np.bincount(place, weights[kept])
+
+
+def thin_out(
+    X: Matrix, weights: Floats, size: int, rng: np.random.Generator
+) -> tuple[Ints, Floats]:
+    """The numbers and weights of about `size` rows, however uneven the weights, or of all."""
+    if len(weights) <= size:
+        return np.arange(len(weights)), weights
+    evened = weights + weights.mean()
+    rows, drawn = choose_rows(X, evened, size, int(rng.integers(2**31)))
+    return rows, drawn * weights[rows] / evened[rows]

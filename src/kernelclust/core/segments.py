@@ -107,7 +107,7 @@ def _screen(
         if not (rows.all() and columns.all()):
             starts, ends = starts[rows], ends[columns]
             doubtful, lengths = doubtful[rows][:, columns], lengths[rows][:, columns]
-        now = np.count_nonzero(doubtful)
+        now = int(np.count_nonzero(doubtful))
         if min(now, before - now) <= _SCREENED_SHARE * doubtful.size:
             break
         before = now

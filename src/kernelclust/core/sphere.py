@@ -105,7 +105,7 @@ def _lowest(heights: Floats, coefficients: Floats, level: float, room: int) -> I
     """Rows to try as support vectors. The lowest all lie together, so take an even spread."""
     others = np.flatnonzero(coefficients == 0)
     count = max(room, len(heights) // 32)
-    pool = max(count, np.count_nonzero(heights[others] < level))
+    pool = max(count, int(np.count_nonzero(heights[others] < level)))
     if pool < len(others):
         others = others[np.argpartition(heights[others], pool)[:pool]]
     return others[np.argsort(heights[others])][:: -(-pool // count)]

@@ -43,7 +43,7 @@ class SupportVectorClustering(Clusterer):
         runs on a sample of this size and the boundary rows, and the rest are labelled as by
         `predict`. The sphere too comes from a sample if it needs thousands of support vectors,
         or if only the sample shows the clusters.
-    random_state : int, Generator or RandomState, optional
+    random_state : int, Generator or RandomState, default=0
         Seeds the samples. There are none up to 1,000 rows, or for an exact fit at a given width.
 
     Attributes
@@ -78,7 +78,7 @@ class SupportVectorClustering(Clusterer):
         nu: float | None = None,
         outliers: str = "assign",
         max_exact_rows: int = 5000,
-        random_state: Seed = None,
+        random_state: Seed = 0,
     ) -> None:
         self.sigma = sigma
         self.C = C
@@ -95,7 +95,7 @@ class SupportVectorClustering(Clusterer):
         check_number("nu", self.nu, above=0, at_most=1, also=[None])
         check_choice("outliers", self.outliers, ["assign", "mark"])
         check_number(
-            "max_exact_rows", self.max_exact_rows, at_least=2, at_most=_EXACT_ROW_LIMIT, whole=True
+            "max_exact_rows", self.max_exact_rows, at_least=50, at_most=_EXACT_ROW_LIMIT, whole=True
         )
         if self.nu is not None and self.C != 1:
             raise ValueError(f"Give C or nu, not both; got C={self.C!r} and nu={self.nu!r}.")
