@@ -15,19 +15,31 @@ from tests.estimators.methods import METHODS, every_method, feature_methods
 from tests.inputs import BLOBS, WIDE_BLOBS, groups, normal, same_partition
 
 
-def as_in_kmeans(_):
-    reason = "random starts differ between repeated and weighted rows, as in KMeans"
-    return {
-        "check_sample_weight_equivalence_on_dense_data": reason,
-        "check_sample_weight_equivalence_on_sparse_data": reason,
-    }
+def expected_failures(estimator):
+    checks = dict.fromkeys(
+        [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")],
+        "random starts differ between repeated and weighted rows, as in KMeans",
+    )
+    if hasattr(estimator, "predict_proba"):
+        checks |= dict.fromkeys(
+            ["check_estimator_sparse_array", "check_estimator_sparse_matrix"],
+            "it wants a classifier's 2 or 4 columns from predict_proba; 3 clusters give 3",
+        )
+    return checks
 
 
 @parametrize_with_checks(
-    [method(3) for method in METHODS.values()], expected_failed_checks=as_in_kmeans
+    [method(3) for method in METHODS.values()], expected_failed_checks=expected_failures
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
+
+
+@every_method
+@pytest.mark.parametrize("form", ["csr", "csc", "coo", "lil", "dok", "bsr"])
+def test_every_sparse_format(method, form):
+    X = sparse.csr_array(BLOBS).asformat(form)
+    assert_array_equal(method(2).fit(X).predict(X), groups(2, 40))
 
 
 def test_pipeline_with_frames_and_grid_search():

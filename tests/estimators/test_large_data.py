@@ -5,6 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
 
 from kernelclust import FuzzyCMeans, KernelFuzzyCMeans, KernelKMeans
@@ -36,10 +37,19 @@ def test_two_hundred_thousand_rows_of_rings(method):
     assert_array_equal(labels, groups(2, 100_000))
 
 
-@pytest.mark.parametrize("sigma", [0.3, 0.1, 0.05])
-def test_narrow_kernel_still_finds_the_rings(sigma):
-    labels = KernelKMeans(2, sigma=sigma, random_state=0).fit_predict(rings(20_000))
-    assert adjusted_rand_score(groups(2, 10_000), labels) > 0.99
+@feature_methods
+@pytest.mark.parametrize("sigma", [0.1, 0.02])
+def test_narrow_kernel_still_finds_the_clusters(method, sigma):
+    X, truth = make_moons(20_000, noise=0.05, random_state=0)
+    model = method(2, sigma=sigma, random_state=0).fit(X)
+    assert adjusted_rand_score(truth, model.labels_) > 0.99
+    assert (model.rank_ > 1000) == (sigma == 0.02)
+
+
+@feature_methods
+def test_real_gaps_overrule_a_narrow_kernels_lowest_objective(method):
+    labels = method(2, sigma=0.3, random_state=0).fit_predict(rings(2000))
+    assert adjusted_rand_score(groups(2, 1000), labels) > 0.99
 
 
 @every_method

@@ -51,7 +51,9 @@ def kernelise(distances: Floats, width: float) -> Floats:
 
 
 @jit
-def _nearest(distances: Floats, labels: Ints) -> None:
+def nearest(distances: Floats) -> Ints:
+    """`distances.argmin(axis=0)`, which NumPy does ten times more slowly."""
+    labels = np.empty(distances.shape[1], np.intp)
     least = np.empty(len(labels))
     for row in range(len(labels)):
         least[row], labels[row] = np.inf, 0
@@ -61,6 +63,7 @@ def _nearest(distances: Floats, labels: Ints) -> None:
             closer = distance < least[row]
             least[row] = distance if closer else least[row]
             labels[row] = cluster if closer else labels[row]
+    return labels
 
 
 def assign(
@@ -83,7 +86,7 @@ def assign(
         span = rows.span(block)
         distances = centre_distances(block, vectors, norms)
         for run in range(n_runs):
-            _nearest(distances[run], labels[run, span])
+            labels[run, span] = nearest(distances[run])
         if finish:
             if metric_width:
                 kernelise(distances, metric_width)

@@ -13,14 +13,14 @@ from kernelclust.core.embeddings import KernelColumns
 from kernelclust.core.fuzziness import crisper, default_rule
 from kernelclust.core.geometry import block_cost
 from kernelclust.core.loop import Runs, Schedule, iterate
-from kernelclust.core.rules import Hard, Rule
-from kernelclust.core.search import ROUGH, best_partitions, neighbour_labels, spectral_labels
+from kernelclust.core.rules import Entropy, Hard, Power, Rule
+from kernelclust.core.search import ROUGH, Chains, best_partitions, spectral_labels
 from kernelclust.core.seeding import draw_starts, from_labels
 from kernelclust.core.sources import embed
 from kernelclust.core.spaces import Space
 
 _FUZZY_STARTS = 3
-_BACK_OFFS = 25
+_BACK_OFFS = 15
 _GRAPH_PILOT_ROWS = 1000
 
 
@@ -44,29 +44,41 @@ class Plan:
 def fit(space: Space, plan: Plan, rng: np.random.Generator) -> tuple[Rule, Runs]:
     """The rule, and the best run in the large geometry."""
     starts = _starts(space, plan, rng)
-    automatic = isinstance(plan.rule, str)
+    chosen = False
     if plan.searches and plan.n_init > 1:
-        most = 1 if plan.rule == Hard() else _FUZZY_STARTS
-        starts = crisp = best_partitions(space.small, starts, most, improve=len(starts) > 1)
-    elif automatic:
+        starts, chosen = _searched(space, plan, starts, rng)
+        crisp = starts[:1]
+    elif isinstance(plan.rule, str):
         crisp = best_partitions(space.small, starts, 1, improve=False)
         starts = crisp if plan.searches else starts
-    if not isinstance(plan.rule, str):
-        return plan.rule, _polished(space, plan, plan.rule, _rough(space, plan, plan.rule, starts))
+    if isinstance(plan.rule, str):
+        rule = default_rule(plan.rule, space.small, crisp)
+        return _backed_off(space, plan, rule, starts, crisp, chosen)
+    return plan.rule, _finished(
+        space, plan, plan.rule, _rough(space, plan, plan.rule, starts).best()
+    )
 
-    # Back off until the centres stay at least half as far apart as the hard ones.
-    rule = default_rule(plan.rule, space.small, crisp[:1])
-    least_gap = space.small.gaps(crisp[:1]).min() / 4
-    for attempts_left in reversed(range(_BACK_OFFS)):
+
+def _backed_off(
+    space: Space, plan: Plan, rule: Power | Entropy, starts: Floats, crisp: Floats, chosen: bool
+) -> tuple[Rule, Runs]:
+    """Lower the fuzziness until the centres stay at least half as far apart as the hard ones.
+
+    A partition that was `chosen` for its gaps, and not for its objective, must also survive.
+    """
+    geometry = space.small if _restarts_on_sample(plan) else space.large
+    least_gap = space.small.gaps(crisp).min() / 4
+    for _ in range(_BACK_OFFS):
         runs = _rough(space, plan, rule, starts)
-        rough = space.small if _restarts_on_sample(plan) else space.large
-        apart = np.flatnonzero(rough.gaps(runs.centres).min(axis=(1, 2)) >= least_gap)
-        if apart.size or not attempts_left:
-            best = _polished(space, plan, rule, runs[apart] if apart.size else runs)
-            if space.large.gaps(best.centres).min() >= least_gap / 2 or not attempts_left:
-                break
+        sound = geometry.gaps(runs.centres).min(axis=(1, 2)) >= least_gap
+        if chosen and geometry is space.small:
+            sound &= (geometry.labels(runs.centres) == geometry.labels(crisp)).mean() > 0.99
+        if sound.any():
+            best = _finished(space, plan, rule, runs[np.flatnonzero(sound)].best())
+            if space.large.gaps(best.centres).min() >= least_gap / 2:
+                return rule, best
         rule = crisper(rule)
-    return rule, best
+    return rule, _finished(space, plan, rule, _rough(space, plan, rule, starts).best())
 
 
 def fit_each(space: Space, plan: Plan, rng: np.random.Generator) -> tuple[Rule, Runs]:
@@ -89,14 +101,27 @@ def _starts(space: Space, plan: Plan, rng: np.random.Generator) -> Floats:
         labels = spectral_labels(space.affinity, n_clusters, rng)
     if plan.searches and labels is not None:
         return from_labels(geometry, labels[None], n_clusters)
-    starts = draw_starts(geometry, plan.init, n_clusters, plan.n_init, rng)
-    if plan.searches and plan.curved and plan.n_init > 1 and 1 < n_clusters < len(space.sample) / 3:
-        chained = from_labels(geometry, _chained_labels(space, n_clusters, rng)[None], n_clusters)
-        return np.concatenate([starts, chained])
-    return starts
+    return draw_starts(geometry, plan.init, n_clusters, plan.n_init, rng)
 
 
-def _chained_labels(space: Space, n_clusters: int, rng: np.random.Generator) -> Ints:
+def _searched(
+    space: Space, plan: Plan, starts: Floats, rng: np.random.Generator
+) -> tuple[Floats, bool]:
+    """The best few hard optima, or else the one chosen for its gaps; and whether it is that."""
+    geometry, n_clusters = space.small, plan.n_clusters
+    most, drawn = 1 if plan.rule == Hard() else _FUZZY_STARTS, len(starts) > 1
+    if not (drawn and plan.curved and 1 < n_clusters < len(space.sample) / 3):
+        return best_partitions(geometry, starts, most, improve=drawn), not drawn
+    chains = _chains(space, n_clusters, rng)
+    chained = from_labels(geometry, chains.labels[None], n_clusters)
+    chained = best_partitions(geometry, chained, 1, improve=False)
+    best = best_partitions(geometry, np.concatenate([starts, chained]), most, improve=True)
+    if chains.overrule(geometry.labels(chained), geometry.labels(best[:1])):
+        return chained, True
+    return best, False
+
+
+def _chains(space: Space, n_clusters: int, rng: np.random.Generator) -> Chains:
     sample, embedding = space.sample, space.small.rows.embedding
     pilot = sample.pilot(max(_GRAPH_PILOT_ROWS, 5 * n_clusters))
     # A narrow kernel cannot rank the neighbours that lie beyond its reach.
@@ -104,7 +129,7 @@ def _chained_labels(space: Space, n_clusters: int, rng: np.random.Generator) -> 
         distances = squared_distances(sample.X[pilot], sample.X)
     else:
         distances = space.small.from_rows(pilot)
-    return neighbour_labels(distances, pilot, n_clusters, rng)
+    return Chains.follow(distances, pilot, n_clusters, rng)
 
 
 def _restarts_on_sample(plan: Plan) -> bool:
@@ -127,10 +152,6 @@ def _finished(space: Space, plan: Plan, rule: Rule, runs: Runs) -> Runs:
     return iterate(space.large, rule, space.lift(runs.centres), plan.schedule, space.watched)
 
 
-def _polished(space: Space, plan: Plan, rule: Rule, runs: Runs) -> Runs:
-    return _finished(space, plan, rule, runs.best())
-
-
 def health(space: Space, rule: Rule, centres: Floats) -> Health:
     memberships = space.watched.distances(centres)
     rule.share(memberships)
@@ -150,7 +171,7 @@ def rows_are_isolated(space: Space) -> bool:
 
 def in_order_of_rows(space: Space, centres: Floats) -> Floats:
     """One run with its clusters numbered as they first appear, whichever start found them."""
-    labels = space.watched.distances(centres)[0].argmin(axis=0)
+    labels = space.watched.labels(centres)
     first = np.full(centres.shape[1], len(labels))
     np.minimum.at(first, labels, np.arange(len(labels)))
     return centres[:, np.argsort(first, kind="stable")]

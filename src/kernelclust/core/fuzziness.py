@@ -24,13 +24,8 @@ def default_rule(membership: str, geometry: Geometry, centres: Floats) -> Power 
     n_clusters = centres.shape[1]
     if n_clusters == 1:
         return Power(2.0) if membership == "power" else Entropy(1.0)
-    distances, weights = np.maximum(geometry.distances(centres)[0], 0), geometry.weights
-    rows = np.arange(len(weights))
-    own = distances.argmin(axis=0)
-    near = distances[own, rows].astype(np.float64)
-    distances[own, rows] = np.inf
-    rival = distances.argmin(axis=0)
-    far = distances[rival, rows].astype(np.float64)
+    weights = geometry.weights
+    own, near, rival, far = geometry.two_nearest(centres)
     gaps = geometry.gaps(centres)[0]
     if geometry.metric_width:
         gaps = -2 * np.expm1(-gaps / (2 * geometry.metric_width**2))

@@ -8,11 +8,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from kernelclust.core.arrays import Floats, Ints, Matrix, dense
-from kernelclust.core.centres import centre_distances, complete_distances, kernelise
+from kernelclust.core.centres import centre_distances, complete_distances, kernelise, nearest
 from kernelclust.core.rows import Block, Reducible, Rows, Total
 from kernelclust.core.rules import Hard, Rule
 
@@ -30,6 +31,13 @@ class Step:
         self.mass += other.mass
         self.cost += other.cost
         return self
+
+
+class TwoNearest(NamedTuple):
+    first: Ints
+    distance: Floats
+    second: Ints
+    second_distance: Floats
 
 
 class Geometry(ABC):
@@ -74,6 +82,19 @@ class Geometry(ABC):
     @abstractmethod
     def near(self, points: Floats, rule: Rule) -> Floats:
         """One run of centres that starts from points in input space."""
+
+    def labels(self, centres: Floats) -> Ints:
+        """Each row's nearest centre, of one run."""
+        return nearest(self.distances(centres)[0])
+
+    def two_nearest(self, centres: Floats) -> TwoNearest:
+        """Each row's two nearest centres, of one run."""
+        distances, rows = self.distances(centres)[0], np.arange(len(self.rows))
+        first = nearest(distances)
+        distance = np.maximum(distances[first, rows], 0, dtype=np.float64)
+        distances[first, rows] = np.inf
+        second = nearest(distances)
+        return TwoNearest(first, distance, second, np.maximum(distances[second, rows], distance))
 
     def vectors(self, centres: Floats) -> Floats:
         """What to multiply embedded rows by, for their inner products with the centres."""

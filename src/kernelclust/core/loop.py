@@ -111,16 +111,17 @@ class _CentreWatch:
 
     def __init__(self, geometry: Geometry, rule: Rule, tol: float) -> None:
         self.geometry, self.tol = geometry, tol
-        self.rounding = 0.0 if tol == 0 else 1e-26
+        # With a tolerance of 0 only a hard fit can end early: it has nothing more to do.
+        self.rounding = 1e-26 if tol or isinstance(rule, Hard) else 0.0
         self.limits: Floats | None = None
 
     def settled(self, before: Floats, after: Floats, active: Ints) -> Bools:
         if self.limits is None:
             norms = self.geometry.norms(after)
             room = self.geometry.gaps(after).min(axis=2) if after.shape[1] > 1 else norms
-            self.limits = self.tol**2 * room + self.rounding * abs(norms)
+            self.limits = self.tol**2 * room + self.rounding * (abs(norms) + 1e-280)
         moves = abs(self.geometry.norms(after - before))
-        return np.asarray((moves <= self.limits[active]).all(axis=1))
+        return np.asarray((moves < self.limits[active]).all(axis=1))
 
 
 class _Leaper:

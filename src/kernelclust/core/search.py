@@ -1,11 +1,14 @@
 """The search for good hard partitions, from which every default fit starts."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from kernelclust.core.arrays import Floats, Ints, Matrix
+from kernelclust.core.centres import nearest
 from kernelclust.core.embeddings import InputSpace
 from kernelclust.core.geometry import Euclidean, Geometry
-from kernelclust.core.graph import local_affinity, spectral_embedding
+from kernelclust.core.graph import local_affinity, normalised_cut, spectral_embedding
 from kernelclust.core.loop import Runs, Schedule, iterate
 from kernelclust.core.rows import Rows
 from kernelclust.core.rules import Hard
@@ -47,13 +50,9 @@ def _relocate(geometry: Geometry, best: Runs) -> Runs:
 
 def _relocations(geometry: Geometry, centres: Floats) -> Floats:
     """Copies of one run in which the least useful centres split the most costly clusters."""
-    distances, weights = geometry.distances(centres)[0], geometry.weights
-    n_clusters, rows = len(distances), np.arange(len(weights))
-    labels = distances.argmin(axis=0)
-    loss = distances[labels, rows]
-    distances[labels, rows] = np.inf
-    runner_up = distances.argmin(axis=0)
-    use = np.bincount(labels, weights * (distances[runner_up, rows] - loss), n_clusters)
+    near, weights = geometry.two_nearest(centres), geometry.weights
+    n_clusters, labels, runner_up, loss = centres.shape[1], near.first, near.second, near.distance
+    use = np.bincount(labels, weights * (near.second_distance - loss), n_clusters)
     costly = np.argsort(-np.bincount(labels, weights * loss, n_clusters), kind="stable")
     by_loss = np.argsort(loss, kind="stable")
     farthest = np.zeros(n_clusters, np.intp)
@@ -91,24 +90,41 @@ def spectral_labels(affinity: Matrix, n_clusters: int, rng: np.random.Generator)
     geometry = Euclidean(Rows(points, InputSpace(None, "float64", n_clusters)).stored())
     starts = draw_starts(geometry, "k-means++", n_clusters, 3, rng)
     centres = best_partitions(geometry, starts, 1, improve=n_clusters > 5)
-    return np.asarray(geometry.distances(centres)[0].argmin(axis=0))
+    return geometry.labels(centres)
 
 
-def neighbour_labels(
-    distances: Floats, pilot: Ints, n_clusters: int, rng: np.random.Generator
-) -> Ints:
-    """A partition that follows chains of neighbours, which k-means++ seldom stumbles on.
+@dataclass(frozen=True)
+class Chains:
+    """A partition that follows chains of neighbours, which k-means++ seldom stumbles on."""
 
-    `distances` are squared, from the rows numbered in `pilot` to all rows.
-    """
-    between = distances[:, pilot]
-    np.fill_diagonal(between, np.inf)
-    n_neighbours = min(_NEIGHBOURS, len(pilot) - 1)
-    indices = np.argpartition(between, n_neighbours - 1, axis=1)[:, :n_neighbours]
-    near = np.take_along_axis(between, indices, axis=1)
-    order = np.argsort(near, axis=1)
-    affinity = local_affinity(
-        np.sqrt(np.maximum(np.take_along_axis(near, order, axis=1), 0, dtype=np.float64)),
-        np.take_along_axis(indices, order, axis=1),
-    )
-    return np.asarray(spectral_labels(affinity, n_clusters, rng)[distances.argmin(axis=0)])
+    labels: Ints
+    pilot: Ints
+    affinity: Matrix
+
+    @classmethod
+    def follow(
+        cls, distances: Floats, pilot: Ints, n_clusters: int, rng: np.random.Generator
+    ) -> "Chains":
+        """From the squared distances of the rows numbered in `pilot` to all rows."""
+        between = distances.take(pilot, axis=1)
+        np.fill_diagonal(between, np.inf)
+        n_neighbours = min(_NEIGHBOURS, len(pilot) - 1)
+        indices = np.argpartition(between, n_neighbours - 1, axis=1)[:, :n_neighbours]
+        near = np.take_along_axis(between, indices, axis=1)
+        order = np.argsort(near, axis=1)
+        affinity = local_affinity(
+            np.sqrt(np.maximum(np.take_along_axis(near, order, axis=1), 0, dtype=np.float64)),
+            np.take_along_axis(indices, order, axis=1),
+        )
+        labels = spectral_labels(affinity, n_clusters, rng)
+        return cls(labels[nearest(distances)], pilot, affinity)
+
+    def overrule(self, own: Ints, rival: Ints) -> bool:
+        """Whether to keep `own`, the optimum reached from the chains, over a lower objective.
+
+        A narrow kernel's objective rewards a small dense patch more than a true cluster. So an
+        optimum that keeps to real gaps in the graph stands, if the rival cuts through rows.
+        """
+        stayed = (own == self.labels).mean() > 0.8
+        cuts = [normalised_cut(self.affinity, z[self.pilot]) for z in (self.labels, rival)]
+        return bool(stayed and cuts[0] < 0.1 * cuts[1])

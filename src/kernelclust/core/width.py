@@ -15,7 +15,7 @@ from kernelclust.core.parallel import parallel_map
 from kernelclust.core.rows import Rows
 from kernelclust.core.rules import Hard
 from kernelclust.core.sampling import Sample
-from kernelclust.core.search import ROUGH, neighbour_labels
+from kernelclust.core.search import ROUGH, Chains
 from kernelclust.core.seeding import draw_starts, from_labels
 
 _PILOT_ROWS = 800
@@ -43,7 +43,7 @@ def choose_width(kernel: Kernel, sample: Sample, n_clusters: int) -> Width:
         return Width(natural)
 
     distances = squared_distances(X, sample.X)
-    chained = neighbour_labels(distances, pilot, n_clusters, np.random.default_rng(0))[pilot]
+    chained = Chains.follow(distances, pilot, n_clusters, np.random.default_rng(0)).labels[pilot]
 
     def partitions(shrinkage: int) -> list[Ints]:
         embedding = KernelColumns(replace(kernel, sigma=natural / shrinkage), X)
@@ -54,8 +54,11 @@ def choose_width(kernel: Kernel, sample: Sample, n_clusters: int) -> Width:
         labels = geometry.distances(runs.centres).argmin(axis=1)
         return [labels[runs.cost.argmin()], labels[0]]
 
-    candidates = [labels for pair in parallel_map(partitions, _SHRINKAGES) for labels in pair]
+    # Of equal partitions the first wins: one that is its width's lowest objective, and so robust.
+    lowest, from_chains = zip(*parallel_map(partitions, _SHRINKAGES), strict=True)
+    candidates = [*lowest, *from_chains]
     best = judge(X, candidates, weights).best
     if best == 0:
         return Width(natural)
-    return Width(natural / _SHRINKAGES[best // 2], candidates[best][distances.argmin(axis=0)])
+    shrinkage = _SHRINKAGES[best % len(_SHRINKAGES)]
+    return Width(natural / shrinkage, candidates[best][distances.argmin(axis=0)])
