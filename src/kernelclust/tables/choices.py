@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from kernelclust.tables.codings import MOST_LEVELS, SCALES, CategoryCoding, Column, NumberCoding
 from kernelclust.tables.filling import GapFiller
@@ -12,12 +13,8 @@ from kernelclust.tables.recipe import Content, Recipe, content, encode, gaps_in,
 from kernelclust.tables.roles import TWO_VALUES, Role, holds_dates, holds_numbers, recognise
 from kernelclust.tables.spelling import counted, key, listed, quoted
 from kernelclust.tables.values import Levels, Values
+from kernelclust.tables.weights import weighed
 
-# In standard deviations of a number. A two-valued column that was standardised like a number
-# would be two deviations wide with nothing between, and would split every cluster in two.
-CATEGORY_DISTANCE = 1.0
-# The most variance that all categories together may have, beside 1 for all numbers together.
-CATEGORY_SHARE = 0.5
 _COMMON_GAP_CODES = (-9999, -999, -99, 999, 9999, 99999)
 _SAMPLE = 20_000
 
@@ -51,8 +48,8 @@ def fit_recipe(frame: pd.DataFrame, wishes: Wishes) -> Recipe:
         _coded(each, contents[each.name], wishes.scale) if each.name in contents else each
         for each in columns
     ]
-    columns = _weighed(columns, contents)
     rows = np.flatnonzero(has_values(contents.values()))
+    columns = weighed(columns, contents, rows)
     used = [column for column in columns if column.used]
     filler = GapFiller.fit(encode(used, contents, rows[:: 1 + len(rows) // _SAMPLE]))
     return Recipe(tuple(columns), wishes.na, filler, len(rows))
@@ -62,7 +59,10 @@ def _flags_by_column(named: dict[str, tuple[str, ...]], names: list[str]) -> dic
     known = {key(name): name for name in names}
     flags: dict[str, set[str]] = {name: set() for name in names}
     for flag, words in named.items():
-        for word in words:
+        # Names may be joined by commas, unless a column's own name holds them.
+        for word in (
+            w for each in words for w in ([each] if key(each) in known else each.split(","))
+        ):
             if key(word) not in known:
                 close = [known[each] for each in difflib.get_close_matches(key(word), known, 1)]
                 hint = (
@@ -130,7 +130,7 @@ def _coded(column: Column, content: Content, scale: str) -> Column:
     return replace(column, action=", ".join(steps), n_missing=n_missing, coding=coding)
 
 
-def _likely_gap_code(numbers: np.ndarray, coding: NumberCoding) -> int | None:
+def _likely_gap_code(numbers: NDArray[np.float64], coding: NumberCoding) -> int | None:
     """A value such as -999 that lies far from all the others."""
     for code in _COMMON_GAP_CODES:
         if code in (coding.deciles[0], coding.deciles[-1]):
@@ -138,29 +138,3 @@ def _likely_gap_code(numbers: np.ndarray, coding: NumberCoding) -> int | None:
             if len(others) and np.abs(others - code).min() > np.ptp(others):
                 return code
     return None
-
-
-def _weighed(columns: list[Column], contents: dict[str, Content]) -> list[Column]:
-    """The columns, with categories weighed so that they cannot swamp the numbers."""
-    categories = [each.coding for each in columns if isinstance(each.coding, CategoryCoding)]
-    if not categories:
-        return columns
-    variances = [
-        np.nanvar(np.asarray(contents[each.name]) / each.coding.spread)
-        for each in columns
-        if isinstance(each.coding, NumberCoding)
-    ]
-    weight = unit = 1.0
-    if any(variances) and (total := sum(coding.variance for coding in categories)):
-        unit = float(np.sqrt(np.mean(variances)))
-        weight = min(CATEGORY_DISTANCE, float(np.sqrt(CATEGORY_SHARE * len(variances) / total)))
-    return [
-        replace(
-            each,
-            coding=replace(each.coding, distance=weight * unit),
-            action=f"{each.action}, weight {weight:.2g}",
-        )
-        if isinstance(each.coding, CategoryCoding)
-        else each
-        for each in columns
-    ]

@@ -66,11 +66,6 @@ class CategoryCoding:
         """Two categories need one indicator, and the rarest of very many get none."""
         return 1 if len(self.levels) == 2 else min(len(self.levels), MOST_LEVELS)
 
-    @property
-    def variance(self) -> float:
-        """Half the mean squared distance between two rows."""
-        return self.distance**2 * (1 - sum(share**2 for share in self.shares)) / 2
-
     def known_codes(self, found: Levels) -> NDArray[np.intp]:
         """The place in `levels` of each category found, or -1 for one that was never seen."""
         code_of = {key(level): code for code, level in enumerate(self.levels)}

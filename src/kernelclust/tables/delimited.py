@@ -1,95 +1,78 @@
 """Text files, cut into columns."""
 
-import codecs
 import csv
 import re
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-import charset_normalizer
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from kernelclust.tables import separators
+from kernelclust.tables.decoding import as_utf8
 from kernelclust.tables.dialect import Dialect, Grid
-from kernelclust.tables.layout import Layout, common_width, find_layout
+from kernelclust.tables.layout import common_width, find_layout
 from kernelclust.tables.limits import check_shape
-from kernelclust.tables.spelling import Cells, counted, gap_spellings, numbered_names, quoted
+from kernelclust.tables.numerals import evident_mark
+from kernelclust.tables.sources import Bytes, blocks, first_line
+from kernelclust.tables.spelling import Cells, counted, gap_spellings, key, numbered_names, quoted
 
 _SEPARATOR_LINE = re.compile(rb'"?sep=([ -~\t])"?(?:\r\n?|\n)')
-_BLOCK_BYTES = 2**24
+_BLOCK_BYTES = 2**20
+_GLANCE_ROWS = 8
 
 
-def read_delimited(data: bytes, dialect: Dialect, usual_encoding: str | None) -> Grid:
+def read_delimited(data: Bytes, dialect: Dialect, usual_encoding: str | None) -> Grid:
     """Cut text into columns. `usual_encoding` is that of a file like this one."""
-    data, encoding = _as_utf8(data, dialect.encoding, usual_encoding)
+    data, encoding = as_utf8(data, dialect.encoding, usual_encoding)
     stated = _SEPARATOR_LINE.match(data)
     if stated:
-        data = data[stated.end() - 1 :]  # the line end stays, so that lines keep their numbers
-    if dialect.sep:
-        separator = separators.named_separator(dialect.sep)
-    else:
-        separator = stated[1].decode() if stated else separators.find_separator(data)
+        data = b"\n" + data[stated.end() :]  # so that lines keep their numbers
+    separator = _separator(data, dialect, stated[1].decode() if stated else None)
     delimiter = "\t" if separator in separators.ALIGNED else separator
     if delimiter != separator:
         data = separators.with_tabs(data, separator)
 
     head = separators.read_head(data, delimiter)
-    if dialect.sep is None and dialect.header is None and _may_be_one_column(head.rows):
+    gaps = gap_spellings(dialect.na)
+    layout = find_layout(head.rows, dialect.header, gaps, dialect.names)
+    check_shape(0, layout.width)
+    start = head.offsets[layout.start]
+    # Arrow would take a quote that follows spaces for part of the cell.
+    padding = rb"(?<![^\r\n" + re.escape(delimiter.encode()) + rb']) +(?=")'
+    if re.search(padding, data[: head.offsets[-1]]):
+        data = data[:start] + re.sub(rb'("[^"]*")|' + padding, rb"\1", data[start:])
+
+    body = _Body(data, start, delimiter, layout.names or numbered_names(layout.width), gaps)
+    mark, fractions = _columns_of_fractions(head.rows[layout.start :], body, dialect)
+    columns = body.columns(mark, fractions)
+    notes = list(layout.notes)
+    if dialect.encoding is None and not encoding.startswith("utf"):
+        notes.append(f"Read as {encoding}. If letters look wrong, name another with --encoding.")
+    if n_blank := body.n_blank_lines(columns):
+        notes.append(f"Skipped {counted(n_blank, 'blank line')}.")
+    kind = f"{separators.NAMES.get(separator, repr(separator))}-separated"
+    form = f"{'space-aligned' if delimiter != separator else kind} text, {encoding}"
+    found = replace(dialect, encoding=encoding, sep=separator)
+    return Grid(columns, layout.names, found, form, tuple(notes), mark)
+
+
+def _separator(data: Bytes, dialect: Dialect, stated: str | None) -> str:
+    if dialect.sep:
+        return separators.named_separator(dialect.sep)
+    separator = stated or separators.find_separator(data)
+    if separator == "," and _may_be_one_column(separators.read_head(data, ",").rows):
         if dialect.decimal is None:
             raise ValueError(
                 "This may be one column with decimal commas, or two columns below a title. "
                 "Say which with --decimal ',' or --sep ','."
             )
-        if dialect.decimal == ",":
-            separator = delimiter = ";"
-            head = separators.read_head(data, delimiter)
-    gaps = gap_spellings(dialect.na)
-    layout = find_layout(head.rows, dialect.header, gaps, dialect.names)
-    check_shape(0, layout.width)
-    start = head.offsets[layout.start]
-    if re.search(_padded_quote(delimiter), data[: head.offsets[-1]]):
-        data = data[:start] + re.sub(
-            rb'("[^"]*")|' + _padded_quote(delimiter), rb"\1", data[start:]
-        )
-    columns = _columns(data, start, delimiter, layout, gaps)
-
-    notes = list(layout.notes)
-    n_spare_lines = _n_lines(data, start) - len(columns[0])
-    if n_spare_lines and b'"' in data and (n_breaks := _n_line_breaks(columns)):
-        _check_rows(data, start, delimiter, layout)  # an unclosed quote swallows the rows below it
-        n_spare_lines -= n_breaks
-    if n_spare_lines > 0:
-        notes.append(f"Skipped {counted(n_spare_lines, 'blank line')}.")
-    kind = f"{separators.NAMES.get(separator, repr(separator))}-separated"
-    form = f"{'space-aligned' if delimiter != separator else kind} text, {encoding}"
-    found = replace(dialect, encoding=encoding, sep=separator)
-    return Grid(columns, layout.names, found, form, tuple(notes))
-
-
-def _as_utf8(data: bytes, given: str | None, usual: str | None) -> tuple[bytes, str]:
-    encoding = given
-    if encoding is None:
-        legacy = usual if usual and not usual.startswith("utf") else "cp1252"
-        found = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", legacy]).best()
-        if found is None:
-            raise ValueError(
-                f"The file is not text in UTF-8, UTF-16 or {legacy}, nor a workbook, Parquet or "
-                ".npy file. If it is text, name its encoding with --encoding."
-            )
-        encoding = found.encoding
-    try:
-        encoding = codecs.lookup(encoding).name
-        if given or encoding != "utf-8":
-            data = data.decode(encoding).encode()
-    except LookupError:
-        raise ValueError(f"--encoding {quoted(encoding)} is not a known encoding.") from None
-    except UnicodeError as error:
-        raise ValueError(f"The file is not {encoding} text ({error}). Check --encoding.") from None
-    if data[:400].count(0) > len(data[:400]) // 3:
-        raise ValueError("The file is full of zero bytes. If it is text, try --encoding utf-16-le.")
-    return data.removeprefix(codecs.BOM_UTF8), encoding
+        return ";" if dialect.decimal == "," else ","
+    return separator
 
 
 def _may_be_one_column(rows: list[list[str]]) -> bool:
@@ -103,85 +86,128 @@ def _may_be_one_column(rows: list[list[str]]) -> bool:
     )
 
 
-def _padded_quote(delimiter: str) -> bytes:
-    """Spaces before an opening quote, which Arrow would then take for part of the cell."""
-    return rb"(?<![^\r\n" + re.escape(delimiter.encode()) + rb']) +(?=")'
+def _columns_of_fractions(
+    rows: list[list[str]], body: "_Body", dialect: Dialect
+) -> tuple[str, list[int]]:
+    """The decimal mark that the first rows show, and the columns in which they show it."""
+    rows = [row for row in rows[:_GLANCE_ROWS] if len(row) == len(body.names)]
+    text_before, gaps = set(map(key, dialect.text_columns)), set(body.gaps)
+    marks = [
+        "" if key(name) in text_before else evident_mark([c for c in cells if c not in gaps])
+        for name, cells in zip(body.names, zip(*rows, strict=True), strict=False)
+    ]
+    mark = max(".,", key=marks.count)
+    return mark, [at for at, each in enumerate(marks) if each == mark]
 
 
-def _columns(
-    data: bytes, start: int, delimiter: str, layout: Layout, gaps: list[str]
-) -> list[Cells]:
-    stop = _end_of_data(data, delimiter)
-    if start >= stop:
-        return [pa.chunked_array([], pa.string())] * layout.width
+@dataclass(frozen=True)
+class _Body:
+    """The rows of data: UTF-8 text from `start` on."""
 
-    def skip_if_blank(row: Any) -> str:
-        return "error" if row.text.replace(delimiter, "").strip(" \t\x1a") else "skip"
+    data: Bytes
+    start: int
+    delimiter: str
+    names: list[str]
+    gaps: list[str]
 
-    names = numbered_names(layout.width)
-    try:
+    @cached_property
+    def has_quotes(self) -> bool:
+        return self.data.find(b'"', self.start) >= 0
+
+    def columns(self, mark: str, fractions: list[int]) -> list[Cells]:
+        """Columns of text, but of floats for the `fractions` if Arrow can read all of those."""
+        if fractions:
+            with suppress(pa.ArrowInvalid):
+                return self._parse(mark, fractions)
+        try:
+            return self._parse(mark, [])
+        except pa.ArrowInvalid as error:
+            self._check_rows()
+            raise ValueError(f"The text cannot be read as a table: {first_line(error)}") from None
+
+    def n_blank_lines(self, columns: list[Cells]) -> int:
+        """The lines that gave no row, having checked that no open quote swallowed them."""
+        ends = [end for end in (b"\n", b"\r") if self.data.find(end, self.start) >= 0]
+        n_ends = max(map(self._count, ends), default=0)
+        n_spare = n_ends + (self.data[-1:] not in ends) - len(columns[0])
+        if n_spare and self.has_quotes:
+            texts = (each for each in columns if each.type == pa.string())
+            breaks = (pc.count_substring_regex(each, r"\r\n?|\n") for each in texts)
+            if n_breaks := sum(pc.sum(each).as_py() or 0 for each in breaks):
+                self._check_rows()
+                n_spare -= n_breaks
+        return max(0, n_spare)
+
+    def _count(self, byte: bytes) -> int:
+        return sum(
+            int(np.count_nonzero(each == ord(byte))) for each in blocks(self.data, self.start)
+        )
+
+    def _stop(self) -> int:
+        """Where the last line with a value ends. Spreadsheets leave bare separators below it."""
+        stop = len(self.data)
+        while stop:
+            tail = self.data[max(0, stop - _BLOCK_BYTES) : stop]
+            kept = tail.rstrip(b"\r\n \t\x1a" + self.delimiter.encode())
+            stop -= len(tail) - len(kept)
+            if kept:
+                break
+        return stop + len(next(separators.lines(self.data, stop), b"").rstrip(b"\x1a"))
+
+    def _parse(self, mark: str, fractions: list[int]) -> list[Cells]:
+        stop = self._stop()
+        if stop <= self.start:
+            return [pa.chunked_array([], pa.string())] * len(self.names)
+
+        def skip_if_blank(row: Any) -> str:
+            return "error" if row.text.replace(self.delimiter, "").strip() else "skip"
+
+        names = numbered_names(len(self.names))
+        types = dict.fromkeys(names, pa.string()) | {names[at]: pa.float64() for at in fractions}
+        # Each column of each block has a cost, so a wide table takes larger blocks.
+        block_size = _BLOCK_BYTES * min(256, 1 + len(names) // 50)
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data)[start:stop]),
-            # Each column of each block has a cost, so a wide table takes larger blocks.
-            pyarrow.csv.ReadOptions(
-                column_names=names, block_size=_BLOCK_BYTES * (1 + len(names) // 2000)
-            ),
+            pa.BufferReader(pa.py_buffer(self.data)[self.start : stop]),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=block_size),
             pyarrow.csv.ParseOptions(
-                delimiter=delimiter,
-                newlines_in_values=b'"' in data,
+                delimiter=self.delimiter,
+                newlines_in_values=self.has_quotes,
                 invalid_row_handler=skip_if_blank,
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
+                column_types=types,
+                decimal_point=mark,
+                null_values=self.gaps,
                 strings_can_be_null=True,
-                null_values=gaps,
-                check_utf8=False,
             ),
         )
-    except pa.ArrowInvalid as error:
-        _check_rows(data, start, delimiter, layout)
-        raise ValueError(f"The text cannot be read as a table: {quoted(str(error))}.") from None
-    return list(table.columns)
+        return list(table.columns)
 
+    def _check_rows(self) -> None:
+        """Name the first row that has a stray quote or byte, or too many or too few cells."""
+        lines_above = len(self.data[: self.start].splitlines())
+        text = map(bytes.decode, separators.lines(self.data, self.start))
+        reader = csv.reader(text, delimiter=self.delimiter, strict=True)
+        row, line = 1, lines_above + 1
+        try:
+            for cells in reader:
+                if len(cells) != len(self.names) and any(map(str.strip, cells)):
+                    raise ValueError(f"Row {row} (line {line}) {self._raggedness(cells)}")
+                row += len(cells) == len(self.names)
+                line = lines_above + reader.line_num + 1
+        except csv.Error:
+            raise ValueError(f"Row {row} (line {line}) has a quote that is not closed.") from None
+        except UnicodeError:
+            raise ValueError(f"Row {row} (line {line}) is not UTF-8. Check --encoding.") from None
 
-def _n_line_breaks(columns: list[Cells]) -> int:
-    return sum(pc.sum(pc.count_substring_regex(each, r"\r\n?|\n")).as_py() or 0 for each in columns)
-
-
-def _n_lines(data: bytes, start: int) -> int:
-    n_ends = data.count(b"\n", start)
-    if b"\r" in data:
-        n_ends += data.count(b"\r", start) - data.count(b"\r\n", start)
-    return n_ends + (not data.endswith((b"\r", b"\n")))
-
-
-def _end_of_data(data: bytes, delimiter: str) -> int:
-    """Where the last line with a value ends. Spreadsheets leave bare separators below it."""
-    tail_start = max(0, len(data) - _BLOCK_BYTES)
-    tail = data[tail_start:].rstrip(b"\r\n \t\x1a" + delimiter.encode())
-    last_value = tail_start + len(tail)
-    return last_value + len(next(separators.lines(data, last_value), b"").rstrip(b"\x1a"))
-
-
-def _check_rows(data: bytes, start: int, delimiter: str, layout: Layout) -> None:
-    """Name the first row that has a stray quote, or too many or too few cells."""
-    names = layout.names or numbered_names(layout.width)
-    lines_above = len(data[:start].splitlines())
-    text = map(bytes.decode, separators.lines(data, start))
-    reader = csv.reader(text, delimiter=delimiter, strict=True)
-    row, line = 1, lines_above + 1
-    try:
-        for cells in reader:
-            if len(cells) != len(names) and any(map(str.strip, cells)):
-                fault = (
-                    f"it ends before column {quoted(names[len(cells)])}"
-                    if len(cells) < len(names)
-                    else f"{quoted(cells[len(names)])} follows the last column, {quoted(names[-1])}"
-                )
-                raise ValueError(
-                    f"Row {row} (line {line}) has {counted(len(cells), 'cell')}, not "
-                    f"{len(names)}: {fault}. Mend that line, or name the separator with --sep."
-                )
-            row, line = row + (len(cells) == len(names)), lines_above + reader.line_num + 1
-    except csv.Error:
-        raise ValueError(f"Row {row} (line {line}) has a quote that is not closed.") from None
+    def _raggedness(self, cells: list[str]) -> str:
+        width = len(self.names)
+        fault = (
+            f"it ends before column {quoted(self.names[len(cells)])}"
+            if len(cells) < width
+            else f"{quoted(cells[width])} follows the last column, {quoted(self.names[-1])}"
+        )
+        return (
+            f"has {counted(len(cells), 'cell')}, not {width}: {fault}. "
+            "Mend that line, or name the separator with --sep."
+        )

@@ -25,13 +25,14 @@ class Dialect:
 
 @dataclass(frozen=True)
 class Grid:
-    """A text file or a sheet, cut into columns of text."""
+    """A text file or a sheet, cut into columns: text, or floats that had `mark` for a point."""
 
     columns: list[Cells]
     names: list[str] | None
     dialect: Dialect
     form: str
     notes: tuple[str, ...]
+    mark: str = "."
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,8 @@ def as_frame(table: Any) -> pd.DataFrame:
         table = pd.DataFrame(rows, copy=False)
     frame: pd.DataFrame = table.copy(deep=False)
     check_shape(*frame.shape)
+    if any(dtype.kind == "c" for dtype in set(frame.dtypes)):
+        raise ValueError("Complex data not supported: split it into real and imaginary columns.")
     names: list[object] = list(frame.columns)
     unnamed = names == list(range(len(names)))
     frame.columns = pd.Index(numbered_names(len(names)) if unnamed else unique_names(names))

@@ -1,4 +1,4 @@
-"""From columns of text to a table with columns of numbers."""
+"""From a file's columns of cells to a frame."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -34,35 +34,36 @@ def typed_table(grid: Grid, like: Dialect) -> Table:
     if word := _totals_word(list(named.values())):
         named = {name: cells[:-1] for name, cells in named.items()}
         notes.append(f"Skipped the last row, which holds totals: {quoted(word)}.")
-
-    text_before = set(map(key, like.text_columns))
+    text_before = set(map(key, grid.dialect.text_columns))
 
     def numerals_in(name: str) -> Numerals | None:
+        if named[name].type == pa.float64():
+            return Numerals({grid.mark: np.asarray(named[name])})
         return None if key(name) in text_before else read_numerals(named[name], gaps)
 
-    if len(grid.columns[0]) < _ROWS_WORTH_THREADS:
-        numerals = dict(zip(named, map(numerals_in, named), strict=True))
-    else:
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            numerals = dict(zip(named, pool.map(numerals_in, named), strict=True))
-    numbers = {name: each for name, each in numerals.items() if each and not len(each.bad_rows)}
-    proven = {each.proven_mark for each in numerals.values() if each} - {""}
-    doubtful = [name for name, each in numbers.items() if len(each.readings) > 1]
-    mark = _decimal_mark(proven, [named[name] for name in doubtful], grid.dialect, like)
+    def column(name: str) -> Any:
+        cells = named[name]
+        if name in numbers:
+            values = numbers[name].values(mark, name, cells)
+            if cells.type == pa.float64() or not is_code(cells, values):
+                exact = is_whole(values) and (np.abs(values) < 2**53).all()
+                return values.astype(np.int64) if exact else values
+        return text_array(blank_out(cells, gaps))
 
-    columns: dict[str, Any] = {}
-    for name, cells in named.items():
-        values = numbers[name].values(mark, name, cells) if name in numbers else None
-        if values is None or is_code(cells, values):
-            columns[name] = text_array(blank_out(cells, gaps))
-        else:
-            exact = is_whole(values) and (np.abs(values) < 2**53).all()
-            columns[name] = values.astype(np.int64) if exact else values
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        each_of = pool.map if len(grid.columns[0]) >= _ROWS_WORTH_THREADS else map
+        numerals = dict(zip(named, each_of(numerals_in, named), strict=True))
+        numbers = {name: each for name, each in numerals.items() if each and not len(each.bad_rows)}
+        proven = {each.proven_mark for each in numerals.values() if each} - {""}
+        doubtful = [named[name] for name, each in numbers.items() if len(each.readings) > 1]
+        mark = _decimal_mark(proven, doubtful, grid.dialect, like)
+        columns = dict(zip(named, each_of(column, named), strict=True))
+
     if units := [f"{name} ({each.unit})" for name, each in numbers.items() if each.unit]:
         notes.append(f"Read as numbers, without the unit in their cells: {listed(units)}.")
-
     marks = sorted(proven | ({mark} if mark and doubtful else set()), reverse=True)
     form = [grid.form, *(f"decimal {'point' if each == '.' else 'comma'}" for each in marks)]
+    form += ["no header"] * (grid.names is None)
     dialect = replace(
         grid.dialect,
         decimal=marks[0] if len(marks) == 1 else grid.dialect.decimal,
@@ -70,7 +71,6 @@ def typed_table(grid: Grid, like: Dialect) -> Table:
         names=() if grid.names is None else tuple(columns),
         text_columns=tuple(name for name in named if numerals[name] is None),
     )
-    form += ["no header"] * (grid.names is None)
     return Table(pd.DataFrame(columns, copy=False), ", ".join(form), tuple(notes), dialect)
 
 
@@ -88,7 +88,7 @@ def _named_columns(grid: Grid) -> dict[str, Cells]:
 
 
 def _is_blank(cells: Cells) -> bool:
-    return bool(blank_out(cells, [""]).null_count == len(cells))
+    return cells.type == pa.string() and blank_out(cells, [""]).null_count == len(cells)
 
 
 def _totals_word(columns: list[Cells]) -> str | None:
@@ -96,8 +96,8 @@ def _totals_word(columns: list[Cells]) -> str | None:
     if not columns or len(columns[0]) < 3:
         return None
     for cells in columns[:3]:
-        word: str | None = cells[-1].as_py()
-        if word and key(word).rstrip(":") in _TOTALS:
+        word = cells[-1].as_py()
+        if isinstance(word, str) and key(word).rstrip(":") in _TOTALS:
             return None if word in cells[:-1].unique().to_pylist() else word
     return None
 

@@ -167,22 +167,18 @@ class _Head:
         """Whether numbers are names: positions, years, or a rising scale unlike the data."""
         if not _rises(list(numbers.values())):
             return False
-        if 2 * sum(_rises([row[at] for at in numbers]) for row in self.body) > len(self.body):
-            return all(cell.isdigit() for cell in numbers.values()) and self._unlike_data(numbers)
         values = np.array([float(cell) for cell in numbers.values()])
-        if values[0] >= 1800 and values[-1] <= 2200 and all(map(str.isdigit, numbers.values())):
-            return True
-        evenly = np.allclose(np.diff(values), values[1] - values[0])
-        positions = len(values) > 2 and values[0] == 0 and values[-1] == len(values) - 1
-        return len(values) >= 10 or (evenly and (positions or self._unlike_data(numbers)))
-
-    def _unlike_data(self, numbers: dict[int, str]) -> bool:
-        """Whether these are a run of whole numbers that stands over columns of fractions."""
-        return (
-            all(map(str.isdigit, numbers.values()))
-            and len(set(np.diff([int(cell) for cell in numbers.values()]))) == 1
-            and not any(row[at].isdigit() for row in self.body for at in numbers)
-        )
+        others = [[row[at] for at in numbers] for row in self.body]
+        steps = set(np.diff(values))
+        if all(map(str.isdigit, numbers.values())):
+            over_fractions = not any(cell.isdigit() for row in others for cell in row)
+            if len(steps) == 1 and over_fractions:
+                return True
+            if _are_years(list(numbers.values())) and not any(map(_are_years, others)):
+                return True
+        positions = len(values) > 2 and values[0] == 0 and steps == {1}
+        rising_is_usual = 2 * sum(map(_rises, others)) > len(others)
+        return (positions or len(values) >= 10) and not rising_is_usual
 
     def _header_of_words(self, required: bool) -> int | None:
         """Without numbers to go by, the top row is a header unless its cells recur below."""
@@ -194,6 +190,10 @@ class _Head:
             any(row[column] == cell for row in below) for column, cell in enumerate(cells) if cell
         )
         return at if required or 2 * recur < len(cells) else None
+
+
+def _are_years(cells: list[str]) -> bool:
+    return all(re.fullmatch(r"(19|20)\d\d", cell) for cell in cells)
 
 
 def _rises(cells: list[str]) -> bool:

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -24,8 +25,14 @@ _NUMBER_LIKE = re.compile(
     rf"(?:[eE][-+]?\d+)?\s?(?P<after>{_CURRENCY}|%|°?[^\W\d_]{{1,6}}(?:/[^\W\d_]{{1,3}})?|°)?"
 )
 _WHOLE = re.compile(r"[-+]?\d+")
-_EITHER_MARK = re.compile(r"[-+]?(?:\d+|[1-9]\d{0,2}\.\d{3})")
-_GLANCE = 12
+# By decimal mark: a plain number, and one that cannot be read as grouped thousands.
+_PLAIN = {
+    mark: (
+        re.compile(rf"-?\d+(?:[{mark}]\d+)?(?:[eE][-+]?\d+)?"),
+        re.compile(rf"(?!-?[1-9]\d{{0,2}}.\d{{3}}$).*[{mark}].*"),
+    )
+    for mark in ".,"
+}
 _SAMPLE = 200
 
 
@@ -36,7 +43,7 @@ class Numerals:
     # By decimal mark. Two readings mean that the cells allow both, as 1,250 does. The mark
     # is "" where it makes no difference.
     readings: dict[str, NDArray[np.float64]]
-    bad_rows: NDArray[np.intp]
+    bad_rows: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
     unit: str = ""
 
     @property
@@ -62,22 +69,26 @@ def looks_like_number(text: str) -> bool:
     return _NUMBER_LIKE.fullmatch(text) is not None
 
 
+def evident_mark(cells: Sequence[str]) -> str:
+    """The decimal mark that a few plain numbers show beyond doubt, or ""."""
+    for mark, (plain, telling) in _PLAIN.items():
+        if all(map(plain.fullmatch, cells)) and any(map(telling.fullmatch, cells)):
+            return mark
+    return ""
+
+
 def read_numerals(cells: Cells, gaps: Sequence[str]) -> Numerals | None:
     """The numbers in a column of text, or None where it is mostly words."""
-    plain = _cast(cells)
-    no_rows = np.empty(0, np.intp)
-    if plain is not None:
-        glance = [cell for cell in cells[:_GLANCE].to_pylist() if cell]
-        if not all(map(_EITHER_MARK.fullmatch, glance)):
-            return Numerals({".": plain}, no_rows)
-        if not pc.any(pc.match_substring(cells, ".")).as_py():
-            return Numerals({"": plain}, no_rows)
-
-    cells = blank_out(cells, [*gaps, *GAPS_AMONG_NUMBERS])
-    sample = _spread_sample(cells.drop_null())
+    if (whole := _cast(cells, pa.int64())) is not None:
+        return Numerals({"": whole})
+    gaps = [*gaps, *GAPS_AMONG_NUMBERS]
+    sample = blank_out(_spread_sample(cells), gaps).drop_null()
+    if len(sample) < _SAMPLE / 10 < len(cells):
+        sample = _spread_sample(blank_out(cells, gaps).drop_null())
     matches = list(filter(None, map(_NUMBER_LIKE.fullmatch, sample.to_pylist())))
     if 2 * len(matches) < len(sample):
         return None
+    cells = blank_out(cells, gaps)
     units = Counter(match["before"] or match["after"] or "" for match in matches)
     unit = units.most_common(1)[0][0] if units else ""
     if unit:
@@ -117,7 +128,11 @@ def is_code(cells: Cells, values: NDArray[np.float64]) -> bool:
 
 
 def _spread_sample(cells: Cells) -> Cells:
-    return cells[:: max(1, len(cells) // _SAMPLE)]
+    if len(cells) <= _SAMPLE:
+        return cells
+    # Slices, because picking single cells would first join all of a column's chunks.
+    starts = range(0, len(cells), 20 * len(cells) // _SAMPLE)
+    return pa.array([cell for at in starts for cell in cells[at : at + 20].to_pylist()], cells.type)
 
 
 def _fullest(readings: dict[str, NDArray[np.float64]]) -> dict[str, NDArray[np.float64]]:
@@ -125,11 +140,11 @@ def _fullest(readings: dict[str, NDArray[np.float64]]) -> dict[str, NDArray[np.f
     return {mark: readings[mark] for mark in readings if unread[mark] == min(unread.values())}
 
 
-def _cast(cells: Cells) -> NDArray[np.float64] | None:
+def _cast(cells: Cells, kind: Any) -> NDArray[np.float64] | None:
     try:
         if len(cells) > 10 * _SAMPLE:  # Arrow is slow to fail on every cell of a long column
-            cells[:_SAMPLE].cast(pa.float64())
-        return np.asarray(cells.cast(pa.float64()))
+            cells[:_SAMPLE].cast(kind)
+        return np.asarray(cells.cast(kind), np.float64)
     except pa.ArrowInvalid:
         return None
 
@@ -137,7 +152,7 @@ def _cast(cells: Cells) -> NDArray[np.float64] | None:
 def _parse(cells: Cells, mark: str) -> NDArray[np.float64]:
     if mark == ",":
         cells = pc.replace_substring(pc.replace_substring(cells, ".", "'"), ",", ".")
-    values = _cast(cells)
+    values = _cast(cells, pa.float64())
     if values is None:
         cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\N{MINUS SIGN}", "-")
         cells = pc.if_else(pc.match_substring_regex(cells, _WITH_POINT), cells, None)

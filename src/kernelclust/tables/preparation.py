@@ -80,6 +80,8 @@ class TablePreparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f"The table has {len(frame)} row(s) and {frame.shape[1]} feature(s) "
                 f"(shape={frame.shape}) while a minimum of 1 is required."
             )
+        if len(frame) == 1:
+            raise ValueError("The table has one row, and one sample cannot be clustered.")
         named = {
             "--label": self.label,
             "--id": self.ids,

@@ -78,6 +78,7 @@ def read_table(
         na=(*like.na, *as_words(na)),
         transpose=transpose or like.transpose,
         names=like.names,
+        text_columns=like.text_columns,
     )
     content = _read_content(None if path == "-" else Path(path), dialect, like)
     table = typed_table(content, like) if isinstance(content, Grid) else content
@@ -94,12 +95,13 @@ def _read_content(path: Path | None, dialect: Dialect, like: Dialect) -> Grid | 
     if path and path.is_dir():
         return Table(sources.read_parquet(path), "Parquet folder", (), typed)
     data = sources.read_bytes(path)
-    if data.startswith(b"PAR1\x15"):
+    signature = data[:8]
+    if signature.startswith(b"PAR1\x15"):
         return Table(sources.read_parquet(data), "Parquet", (), typed)
-    if data.startswith(b"\x93NUMPY"):
+    if signature.startswith(b"\x93NUMPY"):
         return Table(sources.read_npy(data), "NumPy array", (), typed)
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return read_workbook(data, dialect, like.sheet)
+    if signature.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return read_workbook(data[:], dialect, like.sheet)
     return read_delimited(data, dialect, like.encoding)
 
 

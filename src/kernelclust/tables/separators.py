@@ -9,6 +9,7 @@ import numpy as np
 
 from kernelclust.tables.layout import common_width
 from kernelclust.tables.numerals import looks_like_number
+from kernelclust.tables.sources import Bytes
 from kernelclust.tables.spelling import quoted
 
 # In order of precedence: a comma is the likeliest to be part of a cell.
@@ -17,6 +18,8 @@ NAMES = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma"}
 ALIGNED = (" ", "  ")
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_QUOTED = re.compile(rb'(?<![^\s;|,])"[^"]*(?:""[^"]*)*"')
+_DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d+(?:[eE][-+]?\d+)?")
 _HEAD_LINES = 200
 _HEAD_BYTES = 2**18
 
@@ -29,14 +32,18 @@ class Head:
     offsets: list[int]
 
 
-def lines(data: bytes, start: int = 0) -> Iterator[bytes]:
+def lines(data: Bytes, start: int = 0) -> Iterator[bytes]:
     return (match[0] for match in _LINE.finditer(data, start))
 
 
-def read_head(data: bytes, separator: str) -> Head:
+def read_head(data: Bytes, separator: str) -> Head:
     first = _first_lines(data)
     ends = np.cumsum([0, *map(len, first)])
-    reader = csv.reader(map(bytes.decode, first), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(
+        (line.decode(errors="replace") for line in first),
+        delimiter=separator,
+        skipinitialspace=True,
+    )
     head = Head([], [0])
     try:
         for row in reader:
@@ -55,31 +62,27 @@ def named_separator(name: str) -> str:
     return separator
 
 
-def find_separator(data: bytes) -> str:
+def find_separator(data: Bytes) -> str:
     """The separator that gives most of the first rows the same number of cells."""
     sample = b"".join(_first_lines(data))
-    splits = {each: read_head(sample, each).rows for each in NAMES if each.encode() in sample}
-    agreeing = {each: _n_agreeing(rows) for each, rows in splits.items()}
-    best = max(agreeing, key=lambda each: agreeing[each], default=",")
-    if b" " not in sample:
-        return best
+    sample = _QUOTED.sub(lambda cell: re.sub(rb"[\t;|,]", b".", cell[0]), sample)
+    present = [each for each in NAMES if each.encode() in sample]
+    agreeing = {each: _n_agreeing(read_head(sample, each).rows) for each in present}
+    best = max(agreeing, key=agreeing.__getitem__, default=",")
     n_best = agreeing.get(best, 0)
-    for spaces in ALIGNED:
-        rows = read_head(with_tabs(sample, spaces), "\t").rows
-        n_rows = _n_agreeing(rows)
-        if n_rows and n_rows >= n_best and _is_aligned_table(rows, best if n_best else None):
-            # Of the two, the one that also fits the header wins; on a tie, any run of spaces.
-            if best not in ALIGNED or n_rows > n_best:
-                best = spaces
-            agreeing[spaces] = n_best = n_rows
-    return best
+    if b" " not in sample or (n_best > 1 and best != ","):
+        return best
+    splits = [read_head(with_tabs(sample, spaces), "\t").rows for spaces in ALIGNED]
+    spaces, rows = max(zip(ALIGNED, splits, strict=True), key=lambda pair: _n_agreeing(pair[1]))
+    aligned = _n_agreeing(rows) >= max(1, n_best) and _is_aligned_table(rows, bool(n_best))
+    return spaces if aligned else best
 
 
-def with_tabs(data: bytes, spaces: str) -> bytes:
+def with_tabs(data: Bytes, spaces: str) -> bytes:
     """Aligned text as tab-separated text."""
     codes = np.frombuffer(data, np.uint8).copy()
     blank = (codes == ord(" ")) | (codes == ord("\t"))
-    if b'"' in data:
+    if data.find(b'"') >= 0:
         blank &= ~np.logical_xor.accumulate(codes == ord('"'))
     if len(spaces) > 1:
         blank &= np.roll(blank, 1) | np.roll(blank, -1)
@@ -91,7 +94,7 @@ def with_tabs(data: bytes, spaces: str) -> bytes:
     return tabbed
 
 
-def _first_lines(data: bytes) -> list[bytes]:
+def _first_lines(data: Bytes) -> list[bytes]:
     first: list[bytes] = []
     size = 0
     for line in lines(data):
@@ -107,12 +110,9 @@ def _n_agreeing(rows: list[list[str]]) -> int:
     return sum(len(row) == width for row in rows) if width > 1 else 0
 
 
-def _is_aligned_table(rows: list[list[str]], rival: str | None) -> bool:
+def _is_aligned_table(rows: list[list[str]], commas_fit: bool) -> bool:
     """Whether spaces separate cells, and are not just part of the cells of another layout."""
-    if rival in ("\t", ";", "|"):
-        return False
-    body = [row for row in rows[len(rows) // 2 :] if any(row)]
-    cells = [cell for row in body for cell in row]
-    if any("," in cell and not re.fullmatch(r"-?[\d.]+,\d+", cell) for cell in cells) and rival:
+    cells = [cell for row in rows[len(rows) // 2 :] for cell in row]
+    if commas_fit and any("," in cell and not _DECIMAL_COMMA.fullmatch(cell) for cell in cells):
         return False
     return any(map(looks_like_number, cells)) or _n_agreeing(rows) == sum(map(any, rows)) > 2

@@ -2,13 +2,16 @@
 
 import gzip
 import io
+import mmap
 import re
 import sys
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,6 +23,8 @@ from kernelclust.tables.frames import as_frame
 from kernelclust.tables.limits import MAX_BYTES, check_shape, check_size
 from kernelclust.tables.spelling import tidy
 
+Bytes: TypeAlias = bytes | mmap.mmap
+
 # What the standard library raises for a damaged archive.
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeError)
 
@@ -27,15 +32,16 @@ _PIECE_BYTES = 2**24
 _NOT_PARQUET = (".crc", ".csv", ".json", ".md", ".txt")
 
 
-def read_bytes(path: Path | None) -> bytes:
+def read_bytes(path: Path | None) -> Bytes:
     """The content of a file or, for None, of standard input, unpacked if it is gzip."""
-    if path is None:
-        data = _read_within_limit(sys.stdin.buffer)
-    else:
-        check_size(path.stat().st_size)
-        with path.open("rb") as file:
+    data: Bytes
+    with nullcontext(sys.stdin.buffer) if path is None else path.open("rb") as file:
+        if path and (size := path.stat().st_size) > _PIECE_BYTES:
+            check_size(size)
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        else:
             data = _read_within_limit(file)
-    if not data.startswith(b"\x1f\x8b"):
+    if data[:2] != b"\x1f\x8b":
         return data
     try:
         return _read_within_limit(gzip.GzipFile(fileobj=io.BytesIO(data)), len(data))
@@ -51,7 +57,13 @@ def _read_within_limit(file: io.BufferedIOBase | BinaryIO, packed_bytes: int = M
     return content.getvalue()
 
 
-def read_parquet(source: Path | bytes) -> pd.DataFrame:
+def blocks(data: Bytes, start: int = 0) -> Iterator[NDArray[np.uint8]]:
+    """The bytes in pieces that fit the processor's cache."""
+    codes = np.frombuffer(data, np.uint8)
+    return (codes[at : at + 2**19] for at in range(start, len(codes), 2**19))
+
+
+def read_parquet(source: Path | Bytes) -> pd.DataFrame:
     """A Parquet file's content, or the files of a folder in the natural order of their names."""
     try:
         if isinstance(source, Path):
@@ -101,7 +113,7 @@ def _check_parquet_size(files: list[Any]) -> None:
     )
 
 
-def parse_npy(data: bytes) -> NDArray[Any]:
+def parse_npy(data: Bytes) -> NDArray[Any]:
     try:
         array = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
     except (ValueError, TypeError, SyntaxError, TokenError, MemoryError, OverflowError) as error:
@@ -109,7 +121,7 @@ def parse_npy(data: bytes) -> NDArray[Any]:
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 
-def read_npy(data: bytes) -> pd.DataFrame:
+def read_npy(data: Bytes) -> pd.DataFrame:
     array = parse_npy(data)
     if array.ndim not in ((1,) if array.dtype.names else (1, 2)):
         raise ValueError(f"The .npy file has shape {array.shape}; a table has rows and columns.")

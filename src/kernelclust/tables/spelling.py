@@ -50,7 +50,8 @@ def gap_spellings(words: Iterable[str] = ()) -> list[str]:
 def blank_out(cells: Cells, gaps: Sequence[str]) -> Cells:
     """The cells without padding, and null where they spell a gap."""
     cells = pc.utf8_trim_whitespace(cells)
-    return pc.if_else(pc.is_in(cells, pa.array(gaps, cells.type)), None, cells)
+    is_gap = pc.is_in(cells, pa.array(gaps, cells.type))
+    return pc.if_else(is_gap, None, cells) if pc.any(is_gap).as_py() else cells
 
 
 def numbered_names(n_columns: int) -> list[str]:

@@ -1,0 +1,230 @@
+import gzip
+import io
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from kernelclust import read_table
+from kernelclust.tables import limits
+
+CLEAN = "name,mass,depth\nAnn,1234.5,1.125\nJosé,20.25,2.375\nZoë,3000,4.625\nAl,4.5,3.875\n"
+EXPECTED = {
+    "name": ["Ann", "José", "Zoë", "Al"],
+    "mass": [1234.5, 20.25, 3000, 4.5],
+    "depth": [1.125, 2.375, 4.625, 3.875],
+}
+HEADER, BODY = CLEAN.split("\n", 1)
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def content(table):
+    return table.frame.astype(object).where(table.frame.notna(), None).to_dict("list")
+
+
+SAME_AS_CLEAN = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "aligned": "  " + CLEAN.replace(",", "   ").replace("\n", " \n  "),
+    "single spaces": CLEAN.replace(",", " "),
+    "decimal commas": GERMAN,
+    "decimal commas and tabs": GERMAN.replace(";", "\t"),
+    "decimal commas and spaces": GERMAN.replace(";", " "),
+    "quoted decimal commas": re.sub(r"(\d+)\.(\d+)", r'"\1,\2"', CLEAN),
+    "thousands commas": CLEAN.replace("1234.5", '"1,234.5"').replace("3000", '"3,000"'),
+    "thousands points": GERMAN.replace("1234", "1.234").replace("3000", "3.000"),
+    "thousands spaces": GERMAN.replace("1234", "1\u00a0234").replace("3000", "3\u202f000"),
+    "currency": re.sub(r"(?m)^(\w+),(?=\d)", r"\1,$", CLEAN),
+    "unit in cells": HEADER + "\n" + BODY.replace("\n", " mm\n"),
+    "quoted padded": re.sub(r"([^,\n]+)", r'" \1 "', CLEAN),
+    "space before quote": re.sub(r",([^,\n]+)", r', "\1"', CLEAN),
+    "space after separator": CLEAN.replace(",", ", "),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.rstrip(),
+    "blank lines": "\n" + CLEAN.replace("\n", "\n\n").replace("Al", "  \nAl"),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "trailing separator below header": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "trailing separator in header": HEADER + ",\n" + BODY,
+    "bare separators below": CLEAN + ",,\n,,\n",
+    "title": "Survey of 2024\n" + CLEAN,
+    "title with a comma": "Survey, spring\n\n" + CLEAN,
+    "padded title": "Survey,,\n,,\n" + CLEAN,
+    "details": "# Exported: 2024-01-01\n# Rows: 4\n" + CLEAN,
+    "separator line": "sep=;\n" + GERMAN,
+    "groups above names": ",Sizes,\n" + CLEAN,
+    "units row": HEADER + "\n,g,mm\n" + BODY,
+    "totals": CLEAN + "Total,4259.25,12\n",
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "cp1252": CLEAN.encode("cp1252"),
+    "gzip": gzip.compress(CLEAN.encode()),
+}
+
+
+@pytest.mark.parametrize("saved", SAME_AS_CLEAN.values(), ids=SAME_AS_CLEAN)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(read, saved):
+    assert content(read(saved)) == EXPECTED
+
+
+def test_the_reading_is_stated(read):
+    table = read(("Survey\n" + GERMAN + "\n").encode("cp1252"))
+    assert table.summary == "4 rows x 3 columns; semicolon-separated text, cp1252, decimal comma"
+    assert table.notes == (
+        "Skipped 1 line above the table: 'Survey'.",
+        "Read as cp1252. If letters look wrong, name another with --encoding.",
+        "Skipped 1 blank line.",
+    )
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
+    assert content(read_table("-")) == EXPECTED
+
+
+def test_another_encoding_is_named_once_and_then_remembered(read):
+    saved = "город,x\nМосква,1\nТверь,2\n".encode("cp1251")  # noqa: RUF001
+    first = read(saved, encoding="cp1251")
+    assert list(first.frame["город"]) == ["Москва", "Тверь"]
+    assert content(read(saved, like=first.dialect)) == content(first)
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "n_rows"),
+    [
+        (BODY, ["column 1", "column 2", "column 3"], 4),
+        ("A title\n\n1.5,2\n3,4\n5,1\n", ["column 1", "column 2"], 3),
+        ("1,2,3\n4,5,6\n7,8,9\n", ["column 1", "column 2", "column 3"], 3),
+        ("1,5;2,5\n3,5;4,25\n", ["column 1", "column 2"], 2),
+        ("a,x\nb,x\na,y\nb,y\n", ["column 1", "column 2"], 4),
+        ("size,colour\nbig,red\nsmall,red\n", ["size", "colour"], 2),
+        ("0,1\n0.5,1.5\n2.5,3.5\n", ["0", "1"], 2),
+        (",0,1,2\n0,5,3,8\n1,9,2,4\n2,7,7,1\n", ["unnamed 1", "0", "1", "2"], 3),
+        ("land,2019,2020\nPeru,1500,1700\nChad,2500,2900\n", ["land", "2019", "2020"], 2),
+        ("x,X,x\n1,2,3\n", ["x", "X (2)", "x (3)"], 1),
+        ("# a b\n1.5 2\n3 4\n", ["a", "b"], 2),
+        ('"a" "b"\n"r 1" 1.5 2\n"r 2" 3 4\n', ["unnamed 1", "a", "b"], 2),
+        (
+            "home town   body mass\nNew York    1.5\nLa Paz      2.5\n",
+            ["home town", "body mass"],
+            2,
+        ),
+        ("body mass\n1.5\n2.5\n", ["body mass"], 2),
+        ("x,tags\n1,a;b\n2,c;d\n3,a;d\n", ["x", "tags"], 3),
+        ("x,y\nNA,NA\n1,2\n3,4\n", ["x", "y"], 3),
+        ("x,y\nnone such,1\n1,2\n3,4\n", ["x", "y"], 3),
+    ],
+)
+def test_the_header_is_told_from_the_data(read, text, names, n_rows):
+    frame = read(text).frame
+    assert (list(frame.columns), len(frame)) == (names, n_rows)
+
+
+@pytest.mark.parametrize(
+    ("text", "flag", "option", "values"),
+    [
+        ("a;b\n1,250;7\n2,500;8\n", "--decimal", {"decimal": ","}, [1.25, 2.5]),
+        ("a;b\n1.250;7\n2.500;8\n", "--decimal", {"decimal": ","}, [1250, 2500]),
+        ('a,b\n"1,250",7\n"2,500",8\n', "--decimal", {"decimal": "."}, [1250, 2500]),
+        ("a\n1,5\n2,25\n3\n4,5\n", "--decimal", {"decimal": ","}, [1.5, 2.25, 3, 4.5]),
+        ("7,x,5\n1,2,3\n4,5,6\n", "--no-header", {"header": False}, [7, 1, 4]),
+    ],
+)
+def test_an_ambiguity_names_the_flag_that_settles_it(read, text, flag, option, values):
+    with pytest.raises(ValueError, match=flag):
+        read(text)
+    assert list(read(text, **option).frame.iloc[:, 0]) == values
+
+
+def test_a_later_file_is_read_like_the_first(read):
+    first = read("size;code\n1,5;A1\n2,25;1.50\n3,5;B2\n4,5;C\n")
+    later = read("size;code\n1,250;1.50\n", like=first.dialect)
+    assert content(later) == {"size": [1.25], "code": ["1.50"]}
+
+
+def test_gaps_and_rows_without_values_keep_their_place(read):
+    table = read("a,b\n1,NA\n,\n?,-999\n 4 , n/a\n#DIV/0!,5\nNA,NA\n", na=[-999])
+    assert content(table) == {
+        "a": [1, None, None, 4, None, None],
+        "b": [None, None, None, None, 5, None],
+    }
+
+
+def test_ids_keep_every_digit(read):
+    table = read("zip,card\n00501,9007199254740993\n10001,9007199254740995\n")
+    assert content(table) == {
+        "zip": ["00501", "10001"],
+        "card": ["9007199254740993", "9007199254740995"],
+    }
+
+
+def test_a_quoted_cell_may_span_lines(read):
+    table = read('x,note\n1,"one,\ntwo"\n2,"say ""hi"""\n3,5" nail\n')
+    assert content(table) == {"x": [1, 2, 3], "note": ["one,\ntwo", 'say "hi"', '5" nail']}
+    assert table.notes == ()
+
+
+@pytest.mark.parametrize(
+    ("saved", "message"),
+    [
+        (CLEAN + "\nBo,1\nCy,2,3\n", r"Row 5 \(line 7\) has 2 cells, not 3.* column 'depth'"),
+        (CLEAN + "Bo,1,2,9\n", r"Row 5 \(line 6\) has 4 cells, not 3: '9' follows.* 'depth'"),
+        ("a,b,c\n1,2\n3,4,5\n6,7,8\n", r"Row 1 \(line 2\) has 2 cells"),
+        ("1,2\n3,4,5\n6,7,8\n", r"Row 1 \(line 1\) has 2 cells"),
+        ('x,note\n1,a\n2,"b\n3,c\n4,d\n', r"Row 2 \(line 3\) has a quote that is not closed"),
+        ("", "empty"),
+        (" \n\n", "empty"),
+        (HEADER, "no rows"),
+        (gzip.compress(CLEAN.encode())[:-12], "gzip file is damaged"),
+        (CLEAN.encode("utf-16-be")[:-1], "--encoding"),
+        (bytes(range(256)) * 4, "--encoding"),
+    ],
+)
+def test_a_faulty_file_gets_a_message_that_names_the_fault(read, saved, message):
+    with pytest.raises(ValueError, match=message):
+        read(saved)
+
+
+@pytest.mark.parametrize(
+    "option", [{"encoding": "klingon"}, {"encoding": "ascii"}, {"sep": "ab"}, {"decimal": ";"}]
+)
+def test_a_wrong_option_is_named(read, option):
+    with pytest.raises(ValueError, match=f"--{next(iter(option))}"):
+        read(CLEAN, **option)
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "message"),
+    [("MAX_ROWS", 3, "4 rows"), ("MAX_COLUMNS", 2, "3 columns"), ("MAX_BYTES", 20, "size")],
+)
+def test_a_table_past_a_limit_is_refused(read, monkeypatch, limit, value, message):
+    monkeypatch.setattr(limits, limit, value)
+    with pytest.raises(ValueError, match=message):
+        read(CLEAN)
+
+
+def test_a_gzip_bomb_is_refused(read, monkeypatch):
+    monkeypatch.setattr(limits, "SMALL_BYTES", 10_000)
+    with pytest.raises(ValueError, match="unpacked size"):
+        read(gzip.compress(b"1,2\n" * 500_000))
+
+
+def test_transposing_makes_ids_of_the_header(read):
+    genes = pd.DataFrame(
+        np.random.default_rng(0).normal(size=(500, 12)),
+        index=pd.Index([f"g{number}" for number in range(500)], name="gene"),
+        columns=[f"s{number}" for number in range(12)],
+    )
+    assert read(genes.to_csv()).summary.startswith("500 rows x 13 columns")
+    table = read(genes.to_csv(), transpose=True)
+    assert table.summary.startswith("12 rows x 501 columns")
+    assert table.frame.set_index("id").to_dict() == genes.T.to_dict()
+
+
+def test_a_long_file_is_judged_by_all_its_cells(read):
+    rows = "1,7,1.250\n" * 30_000
+    frame = read(f"a,b,c\n{rows}2.5, 8 ,0.5\n").frame
+    assert frame.iloc[[0, -1]].to_numpy().tolist() == [[1, 7, 1.25], [2.5, 8, 0.5]]
