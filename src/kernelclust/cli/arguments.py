@@ -12,7 +12,9 @@ _LIST_FLAGS = {"--categorical", "--columns", "--distances", "--drop", "--id", "-
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """`command`, with each dataclass parameter spread into an option for each field."""
     parameters = inspect.signature(command).parameters
-    groups = {name: p.annotation for name, p in parameters.items() if is_dataclass(p.annotation)}
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in parameters.items() if is_dataclass(p.annotation)
+    }
     spread = [parameter for name, parameter in parameters.items() if name not in groups]
     for group in groups.values():
         spread += inspect.signature(group).parameters.values()

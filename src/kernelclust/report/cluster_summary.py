@@ -11,6 +11,7 @@ from kernelclust.core.arrays import NOISE
 from kernelclust.report.cards import MOST_DESCRIBED, cluster_cards, shown_rows
 from kernelclust.report.clustering import Clustering
 from kernelclust.report.evidence import Evidence
+from kernelclust.report.projection import project
 from kernelclust.report.sampling import balanced_sample
 from kernelclust.report.standing import standings
 from kernelclust.report.summary import Summary, summary_of
@@ -30,7 +31,7 @@ def summarise_clustering(
     """`counts` is the `tally` of all rows, of which `clustering` may hold a sample."""
     cards = cluster_cards(clustering, counts, evidence.jaccard)
     candidates = getattr(clustering.fit.estimator, "candidates_", pd.DataFrame())
-    n_rows, clustered = clustering.source.preparer.recipe_.n_rows, int(counts.to_numpy().sum())
+    n_rows, clustered = clustering.source.n_rows, int(counts.to_numpy().sum())
     summary = summary_of(
         "cluster",
         verdict=None,
@@ -56,7 +57,7 @@ def summarise_clustering(
             "empty": n_rows - clustered,
             "noise": counts.loc[NOISE].sum() if NOISE in counts.index else 0,
             **counts.sum().to_dict(),
-            "examples": _doubtful_rows(clustering) if n_rows == len(clustering.table) else [],
+            "examples": _doubtful_rows(clustering) if not clustering.source.n_elsewhere else [],
         },
         model_holds_rows=clustering.model.holds_rows,
         notes=_notes(clustering, len(cards), n_rows - clustered),
@@ -74,18 +75,17 @@ def draw_clustering(clustering: Clustering, evidence: Evidence) -> dict[str, Any
 
     rows, labels = clustering.rows, clustering.fit.labels
     shown = balanced_sample(labels, MOST_POINTS)
-    in_own_units = len(rows.numeric) <= 2 and rows.numeric.all()
-    points = rows.values.iloc[shown] if in_own_units else pd.DataFrame(rows.X[shown])
+    view = project(rows.X[shown], list(clustering.source.preparer.get_feature_names_out()))
+    if len(rows.numeric) <= 2 and rows.numeric.all():  # then the axes can have the table's units
+        values = rows.values.iloc[shown]
+        view = project(values.fillna(values.median()), list(values))
     confidence = standings(clustering.table.iloc[np.flatnonzero(rows.kept)[shown]])["confidence"]
-    rows_map = Picture("Map of the rows")
-    with rows_map.drawing((6.4, 4.1)) as ax:
-        plots.cluster_map(
-            points.fillna(points.median()), labels[shown], confidence=confidence, ax=ax
-        )
+    rows_map = Picture("Map of the rows", view.caption)
+    with rows_map.drawing((6.4, 4.1), (0.85, 0.55)) as ax:
+        plots.cluster_map(view.points, labels[shown], confidence=confidence, names=view.axes, ax=ax)
     pictures: dict[str, Any] = {
         "map": rows_map,
         "n_drawn": len(shown),
-        "n_features": rows.X.shape[1],
         "colours": cluster_colours(labels.max() + 1),
         "silhouette": None,
     }
@@ -119,7 +119,7 @@ def _against_label(clustering: Clustering) -> dict[str, Any] | None:
     }
 
 
-def _doubtful_rows(clustering: Clustering) -> list[dict[str, Any]]:
+def _doubtful_rows(clustering: Clustering) -> list[dict[Any, Any]]:
     rows = standings(clustering.table).reset_index(drop=True)
     doubtful = pd.concat(
         rows[rows["standing"] == standing].nsmallest(_MOST_EXAMPLES, "confidence")

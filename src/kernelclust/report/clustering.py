@@ -12,6 +12,7 @@ from kernelclust.core.arrays import Matrix
 from kernelclust.models import Model
 from kernelclust.report.sources import Source
 from kernelclust.tables.recipe import Prepared
+from kernelclust.workbench.auto import AutoCluster
 from kernelclust.workbench.catalogue import find_method
 from kernelclust.workbench.fitting import Fit, fit_method
 
@@ -53,7 +54,9 @@ class Clustering:
         model = Model.build(
             fit.predictor, rows.X, fit.labels, preparer=source.preparer, dialect=source.dialect
         )
-        return cls(request, source, rows, fit, model, model.label_table(rows, fit.labels))
+        known = fit.estimator.confidence_ if isinstance(fit.estimator, AutoCluster) else None
+        table = model.label_table(rows, fit.labels, confidence=known)
+        return cls(request, source, rows, fit, model, table)
 
 
 @contextmanager

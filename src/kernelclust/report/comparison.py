@@ -78,7 +78,7 @@ def exports(result: Any) -> dict[str, Any]:
 def remarks(table: pd.DataFrame, columns: Sequence[str]) -> list[str]:
     """Each distinct remark in `columns` once, after the methods that it concerns."""
     return [
-        f"{listed(list(rows['method']), 8)}: {text}"
+        f"{'Every method' if len(rows) == len(table) > 1 else listed(list(rows['method']))}: {text}"
         for column in columns
         for text, rows in table[table[column] != ""].groupby(column, sort=False)
     ]
@@ -97,28 +97,29 @@ def _verdict(result: Comparison) -> dict[str, Any]:
         return {"level": "none", "headline": "Every method failed", "reasons": reasons}
     if table["dataset"].nunique() > 1:
         return _verdict_over_datasets(result)
-    headline, reason = _leaders(table, "", result.score)
-    if not result.has_labels:
-        reasons = [reason, "With no labels, the score rewards real gaps and agreement with others."]
+    leaders, reason = _leaders(table, "", result.score)
+    headline = f"{leaders[0]} does best"
+    if len(leaders) > 1:
+        who = listed(leaders) if len(leaders) <= 3 else f"{len(leaders)} of {len(table)} methods"
+        headline = f"{who} share the lead"
+    if result.has_labels:
+        free_leaders, free_reason = _leaders(table, "free_", result.score)
+        reasons = [f"Tuned on the labels, {reason}", f"Tuned without them, {free_reason}"]
+        if set(free_leaders) != set(leaders):
+            headline += ", given the labels"
     else:
-        free_headline, free_reason = _leaders(table, "free_", result.score)
-        reasons = [
-            f"Tuned on the labels: {reason}",
-            f"Tuned without them, as you would have to: {free_reason}",
-        ]
-        if free_headline != headline:
-            headline += " when tuned on the labels"
+        reasons = [reason, "The methods were ranked without labels, by AutoCluster's criterion."]
     return {"level": "good", "headline": headline, "reasons": reasons}
 
 
-def _leaders(table: pd.DataFrame, prefix: str, score: str) -> tuple[str, str]:
+def _leaders(table: pd.DataFrame, prefix: str, score: str) -> tuple[list[str], str]:
+    """The methods within noise of the best, and a sentence about them."""
     ranked = table.sort_values(f"{prefix}rank", kind="stable")
     names = list(ranked.loc[ranked[f"{prefix}within_noise"], "method"])
-    best = f"{SCORE_TITLES[score]} {ranked[prefix + score].iloc[0]:.3f}"
-    if len(names) == 1:
-        return f"{names[0]} does best", f"{names[0]} leads with {best}."
-    who = listed(names) if len(names) <= 3 else f"{len(names)} of {len(table)} methods"
-    return f"{who} share the lead", f"{listed(names)} lead with {best}, or within noise of it."
+    sentence = f"{names[0]} leads ({SCORE_TITLES[score]} {ranked[prefix + score].iloc[0]:.3f})"
+    if others := names[1:]:
+        sentence += f"; {listed(others)} {'is' if len(others) == 1 else 'are'} within noise of it"
+    return names, f"{sentence}."
 
 
 def _verdict_over_datasets(result: Comparison) -> dict[str, Any]:

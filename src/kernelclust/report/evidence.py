@@ -2,7 +2,7 @@
 
 import warnings
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from kernelclust.core.criterion import judge
 from kernelclust.report.clustering import Announce, Clustering, Request
 from kernelclust.report.sampling import balanced_sample
 from kernelclust.workbench.auto import AutoCluster
+from kernelclust.workbench.catalogue import find_method
 from kernelclust.workbench.stability import stability
 from kernelclust.workbench.structure import StructureTest, structure_test
 
@@ -30,65 +31,66 @@ class Evidence:
     jaccard: dict[int, float] = field(default_factory=dict)
     n_repeats: int = 0
     silhouette: float | None = None
-    other_k: list[dict[str, Any]] = field(default_factory=list)
+    other_k: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 def gather_evidence(clustering: Clustering, announce: Announce) -> Evidence:
+    request, fit = clustering.request, clustering.fit
     announce("Testing for gaps")
-    structure = _structure(clustering)
-    sample = balanced_sample(clustering.fit.labels, _CHECKED_ROWS)
-    X, labels = clustering.rows.X[sample], clustering.fit.labels[sample]
-    k = len(np.setdiff1d(labels, NOISE))
+    structure = getattr(fit.estimator, "structure_", None)
+    if not isinstance(structure, StructureTest):
+        structure = structure_test(clustering.rows.X, random_state=request.seed)
+    sample = balanced_sample(fit.labels, _CHECKED_ROWS)
+    X, labels = clustering.rows.X[sample], fit.labels[sample]
+    k = _count(labels)
     if not 1 < k < len(sample):
         return Evidence(structure, sample)
 
-    request, estimator = clustering.request, clustering.fit.estimator
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # they would speak of trial fits, not of the result
-        if isinstance(estimator, AutoCluster):
-            request = Request(estimator.winner_, k, request.seed, request.rerun)
-        elif clustering.fit.n_fitted > len(sample):  # its defaults may depend on the row count
-            estimator = request.fit(X, k).estimator
-        announce("Checking stability")
-        steady = stability(
-            request.method if isinstance(estimator, AutoCluster) else estimator,
-            X,
-            perturbation="subsample",
-            n_repeats=_REPEATS,
-            labels=labels,
-            random_state=request.seed,
-        )
-        announce("Trying other numbers of clusters")
-        if isinstance(estimator, AutoCluster) and estimator.n_clusters is None:
+    estimator, other_k = fit.estimator, None
+    if isinstance(estimator, AutoCluster):
+        if estimator.n_clusters is None:
             other_k = estimator.alternatives_.head(_MOST_ALTERNATIVES)
-        else:
-            other_k = _nearby_counts(request, X, labels, k)
-    other_k = other_k[["n_clusters", "score"]].assign(chosen=other_k["n_clusters"] == k)
+        estimator = estimator.winner_
+        request = replace(request, method=estimator, parameters={})
+    jaccard: dict[int, float] = {}
+    n_repeats = 0
+    # Warnings would speak of the trial fits, not of the result.
+    with warnings.catch_warnings(action="ignore"):
+        announce("Checking stability")
+        with suppress(ValueError):  # no subsample could be fitted, so the clusters stay untested
+            if fit.n_fitted > len(sample):  # a method's defaults may depend on the row count
+                estimator = request.fit(X, k).estimator
+            jaccard, n_repeats = _stability(estimator, X, labels, request.seed)
+        if other_k is None:
+            announce("Trying other numbers of clusters")
+            other_k = _nearby_counts(request, X, labels)
+    other_k = other_k[["n_clusters", "valley"]].assign(chosen=other_k["n_clusters"] == k)
+    silhouette = metrics.silhouette(X, labels)
     return Evidence(
-        structure,
-        sample,
-        dict(zip(steady.clusters.tolist(), steady.per_cluster.tolist(), strict=True)),
-        _REPEATS - len(steady.failures),
-        metrics.silhouette(X, labels),
-        other_k.sort_values("n_clusters").to_dict("records"),
+        structure, sample, jaccard, n_repeats, silhouette, other_k.sort_values("n_clusters")
     )
 
 
-def _structure(clustering: Clustering) -> StructureTest:
-    """Coding categories makes gaps in any table, so only numbers count where there are some."""
-    rows = clustering.rows
-    if 0 < rows.numeric.sum() < len(rows.numeric):
-        return structure_test(rows.X[:, rows.numeric], random_state=clustering.request.seed)
-    tested: StructureTest | None = getattr(clustering.fit.estimator, "structure_", None)
-    return tested or structure_test(rows.X, random_state=clustering.request.seed)
+def _stability(estimator: Any, X: Floats, labels: Ints, seed: int) -> tuple[dict[int, float], int]:
+    """Each cluster's Jaccard score, and the number of refits behind it."""
+    result = stability(
+        estimator, X, "subsample", n_repeats=_REPEATS, labels=labels, random_state=seed
+    )
+    scores = zip(result.clusters.tolist(), result.per_cluster.tolist(), strict=True)
+    return dict(scores), len(result.per_repeat)
 
 
-def _nearby_counts(request: Request, X: Floats, labels: Ints, k: int) -> pd.DataFrame:
+def _nearby_counts(request: Request, X: Floats, labels: Ints) -> pd.DataFrame:
+    k = _count(labels)
     partitions = {k: labels}
-    for other in range(max(2, k - _NEARBY), k + _NEARBY + 1):
-        with suppress(ValueError):  # such as too few distinct rows for that many clusters
-            if other not in partitions:
+    if find_method(request.method).k_parameter is not None:
+        for other in sorted({*range(max(2, k - _NEARBY), k + _NEARBY + 1)} - {k}):
+            with suppress(ValueError):  # such as too few distinct rows for that many clusters
                 found = request.fit(X, other).labels
-                partitions.setdefault(len(np.setdiff1d(found, NOISE)), found)
-    scores = judge(X, list(partitions.values())).scores
-    return pd.DataFrame({"n_clusters": list(partitions), "score": scores})
+                partitions.setdefault(_count(found), found)
+    valleys = judge(X, list(partitions.values())).evidence["valley"]
+    return pd.DataFrame({"n_clusters": list(partitions), "valley": valleys})
+
+
+def _count(labels: Ints) -> int:
+    return len(np.setdiff1d(labels, NOISE))

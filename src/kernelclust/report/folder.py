@@ -13,12 +13,18 @@ RESULT_FILES = (
 )  # fmt: skip
 
 
-def check_destination(folder: Path, names: Sequence[str], *, force: bool) -> None:
+def check_destination(
+    folder: Path, names: Sequence[str], *, force: bool, inputs: Sequence[str | Path] = ()
+) -> None:
     """Raise now whatever would stop `names` from being written to `folder` after the work."""
     for path in (folder / name for name in names):
+        if not path.exists():
+            continue
         if path.is_dir():
             raise IsADirectoryError(f"{path} is a folder; give another --out.")
-        if path.exists() and not force:
+        if any(Path(each).exists() and path.samefile(each) for each in inputs):
+            raise FileExistsError(f"{path} is an input of this command; give another --out.")
+        if not force:
             raise FileExistsError(f"{path} already exists; give another --out, or add --force.")
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():

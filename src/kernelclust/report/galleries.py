@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from kernelclust.core.arrays import Ints, generator, sample_indices
+from kernelclust.metrics.rows import checked_rows
 from kernelclust.report import plots
 from kernelclust.report.agreement import numbered_like
 from kernelclust.report.pictures import Picture
 from kernelclust.report.projection import project
 from kernelclust.report.score_grids import SCORE_TITLES
-from kernelclust.workbench.problems import checked_rows
 from kernelclust.workbench.results import Comparison
 
 _MOST_POINTS = 1_500
@@ -24,6 +24,7 @@ def gallery(name: str, X: Any, y: Any, result: Any, swept: Comparison) -> dict[s
     return {
         **_maps(checked_rows(X), y, partitions.astype(np.intp)),
         "heat_maps": _heat_maps(swept.settings[swept.settings["dataset"] == name], swept.score),
+        "repeats": swept.runs["run"].nunique(),
         "score": SCORE_TITLES[swept.score],
         "agreement": _agreement(partitions) if partitions.shape[1] > 1 else None,
     }
@@ -38,25 +39,27 @@ def _maps(X: Any, y: Any, partitions: pd.DataFrame) -> dict[str, Any]:
         labellings = {"Known classes": classes, **labellings}
     view, maps = project(X[rows]), []
     for title, labels in labellings.items():
-        coloured = numbered_like(next(iter(labellings.values())), labels)
+        reference = next(iter(labellings.values()))
+        coloured = numbered_like(reference, labels)
+        strength = None if labels is reference else np.where(coloured == reference, 0.5, 1)
         maps.append(Picture(title))
         with maps[-1].drawing((2.2, 1.8), (0.08, 0.08)) as ax:
             ax.set_axis_off()
-            plots.cluster_map(view.points, coloured, numbered=False, ax=ax)
+            plots.cluster_map(view.points, coloured, confidence=strength, numbered=False, ax=ax)
     return {"maps": maps, "view": view.caption}
 
 
 def _heat_maps(settings: pd.DataFrame, score: str) -> list[Picture]:
-    if not {"param_sigma", "fuzziness"} <= set(settings):
-        return []
-    scored = settings.dropna(subset=[score, "param_sigma", "fuzziness"])
+    columns = ["method", score, "param_sigma", "fuzziness"]
+    scored = settings.reindex(columns=columns).dropna(subset=[score, "param_sigma"])
     # The criterion compares the settings of one method only, so it has no common scale.
     limits = None if score == "criterion" else (scored[score].min(), scored[score].max())
     pictures = []
     for method, rows in scored.groupby("method", sort=False):
+        y = "fuzziness" if rows["fuzziness"].notna().any() else None
         pictures.append(Picture(str(method)))
-        with pictures[-1].drawing((4.2, 1.9), (0.5, 0.48)) as ax:
-            plots.score_heatmap(rows, score, limits=limits, ax=ax)
+        with pictures[-1].drawing((4.6, 1.8 if y else 1), (0.5, 0.48)) as ax:
+            plots.score_heatmap(rows, score, y=y, limits=limits, ax=ax)
     return pictures
 
 

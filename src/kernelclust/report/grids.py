@@ -8,7 +8,7 @@ from kernelclust.report.summary import Summary
 from kernelclust.report.wording import MISSING, cell, listed, percent, printable, score, shortened
 
 Record: TypeAlias = Mapping[str, Any]
-_MOST_ALIKE = 5  # columns with one treatment that still get a line each
+_MOST_LISTED = 30  # in a wider table, columns with one treatment share a line
 
 
 class Column(NamedTuple):
@@ -28,7 +28,7 @@ class Grid:
 
     def rows(self) -> Iterable[tuple[list[str], bool]]:
         for record in self.records:
-            cells = [printable(column.text(record)) for column in self.columns]
+            cells = [_lines(column.text(record)) for column in self.columns]
             yield cells, bool(self.stands_out(record))
 
 
@@ -59,14 +59,14 @@ def assigned(summary: Summary) -> Grid:
 
 
 def treatments(data: Record) -> Grid:
-    """What was done to each column. Many columns that were treated alike share a line."""
+    """What was done to each column."""
     alike: dict[tuple[str, str], list[Record]] = {}
     for column in data["columns"]:
         alike.setdefault((column["role"], column["action"]), []).append(column)
     records = []
     for column in data["columns"]:
         group = alike[column["role"], column["action"]]
-        if len(group) <= _MOST_ALIKE:
+        if len(data["columns"]) <= _MOST_LISTED:
             records.append({**column, "name": shortened(column["name"])})
         elif column is group[0]:
             names = listed([shortened(member["name"]) for member in group], 3)
@@ -105,11 +105,14 @@ def typical_rows(card: Record) -> Grid:
 def candidates(summary: Summary) -> Grid:
     ranked = summary["candidates"]
     columns = [field("Method", "method"), figure("Clusters", "n_clusters")] + [
-        figure(name.replace("_", " ").capitalize(), name)
+        figure(name.capitalize(), name, score)
         for name in ranked[0]
         if name not in ("method", "n_clusters")
     ]
-    caption = "Ranked without labels; the highest score wins."
+    caption = (
+        "A candidate with deep valleys and tight clusters has more evidence, and so more votes. "
+        "The score is its agreement with all the votes."
+    )
     return Grid("The leading candidates", caption, columns, ranked, lambda row: row is ranked[0])
 
 
@@ -133,9 +136,13 @@ def _entries(rows: Sequence[Record], key: str, *, is_figure: bool) -> list[Colum
     return [column(name) for name in rows[0][key]] if rows else []
 
 
-def _traits(card: Record) -> str:
-    phrases = ["{phrase} ({value} vs {others_value})".format(**t) for t in card["traits"][:3]]
-    return "; ".join(phrases) or card["description"] or MISSING
+def _traits(card: Record) -> list[str]:
+    lines = ["{phrase}: {value} vs {others_value}".format(**trait) for trait in card["traits"][:3]]
+    return lines or [card["description"] or MISSING]
+
+
+def _lines(content: object) -> str:
+    return "\n".join(map(printable, content if isinstance(content, list) else [content]))
 
 
 def _gaps(columns: Iterable[Record]) -> int:

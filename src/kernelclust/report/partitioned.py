@@ -34,9 +34,9 @@ def open_partitions(
         raise ValueError(f"--{min(unused)} does not apply with --scheduler, which reads Parquet.")
     partitions = read_partitions(folder)
     preparer, sample = TablePreparer(**preparing).fit(partitions), sample_rows(partitions)
-    size = shape(preparer.recipe_.n_rows, sample.shape[1])
-    summary = f"{size}; Parquet in {partitions.npartitions:,} partitions"
-    return partitions, Source(Path(folder).absolute().name, sample, summary, preparer)
+    name, n_rows = Path(folder).absolute().name, preparer.recipe_.n_rows
+    summary = f"{shape(n_rows, sample.shape[1])}; {partitions.npartitions:,} Parquet partition(s)"
+    return partitions, Source(name, sample, summary, preparer, n_elsewhere=n_rows - len(sample))
 
 
 def segment_partitions(
@@ -47,7 +47,7 @@ def segment_partitions(
     rows = source.preparer.prepare(source.frame)
     with recorded_warnings() as cautions:
         fit = request.fit(rows.X, request.n_clusters)
-        if len(source.frame) < source.preparer.recipe_.n_rows:
+        if source.n_elsewhere:
             fit = _on_all_rows(fit, rows, source, partitions)
     clustering = Clustering.of(request, source, rows, fit)
     evidence = gather_evidence(clustering, announce)

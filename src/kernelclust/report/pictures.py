@@ -42,7 +42,7 @@ class Picture:
             figure = Figure(figsize=size)
             (width, height), (left, bottom) = size, margins
             corner = left / width, bottom / height
-            extent = 1 - (left + 0.08) / width, 1 - (bottom + 0.08) / height
+            extent = 1 - (left + 0.14) / width, 1 - (bottom + 0.08) / height
             yield figure.add_axes((*corner, *extent))
             image = io.BytesIO()
             figure.savefig(image, format="svg", dpi=200, metadata={"Date": None})

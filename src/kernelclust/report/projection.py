@@ -37,6 +37,6 @@ def project(X: Matrix, names: Sequence[object] | None = None) -> Projection:
     return Projection(
         points,
         (f"Principal component 1 ({percent(first)})", f"Component 2 ({percent(second)})"),
-        f"This flat view keeps {percent(first + second)} of the variation, so clusters that "
-        "overlap here may be apart in the full table.",
+        f"This flat view keeps {percent(first + second)} of the variation; clusters that "
+        "overlap here may be apart in the rest.",
     )

@@ -12,6 +12,11 @@ SCORE_TITLES = {
     "ari": "ARI",
     "criterion": "Criterion",
 }
+VERDICT_KEY = (
+    "Exact: the median run has the paper's errors, NMI and entropy.",
+    "Close: the mean errors are within two of the paper's standard deviations, or two rows.",
+    "Degenerate: the paper's parameters give no real partition.",
+)
 
 
 def rankings(summary: Summary, dataset: Record) -> list[Grid]:
@@ -76,7 +81,8 @@ def reproduced(dataset: Record) -> Grid:
         figure("Paper", "paper_conditional_entropy", _three_places)._replace(needs_room=True),
         Column("Verdict", lambda row: row["verdict"] + "*" * bool(row["flags"])),
     ]
-    return Grid("", "", columns, dataset["methods"], lambda row: row["verdict"] == "exact")
+    title, rows = dataset["name"].title(), dataset["methods"]
+    return Grid(title, "", columns, rows, lambda row: row["verdict"] in ("exact", "close"))
 
 
 def _ranking(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from kernelclust.report.result import Report
 from kernelclust.report.sources import Source, open_source
 from kernelclust.report.standing import standings, tally
 from kernelclust.tables.preparation import TablePreparer
+from kernelclust.tables.reading import read_table
 from kernelclust.tables.writing import write_csv
 
 
@@ -72,9 +74,12 @@ def cluster(
     Segmentation
         With `labels`, `model` and `summary`. Its `save(folder)` writes the command's files.
     """
-    for_columns = TablePreparer().get_params()
-    preparing = {name: value for name, value in options.items() if name in for_columns}
-    reading = {name: v for name, v in options.items() if name == "na" or name not in for_columns}
+    reading, preparing = (
+        {name: value for name, value in options.items() if name in signature(taker).parameters}
+        for taker in (read_table, TablePreparer)
+    )
+    if unknown := options.keys() - reading.keys() - preparing.keys():
+        raise TypeError(f"cluster() got an unexpected keyword argument {min(unknown)!r}")
     given = {"n_clusters": n_clusters, "method": method, "parameters": parameters, **options}
     arguments = [
         repr(str(data)) if isinstance(data, str | Path) else "table",
@@ -83,6 +88,7 @@ def cluster(
     ]
     call = f"kernelclust.cluster({', '.join(arguments)})"
     request = Request(method, n_clusters, random_state, call, parameters or {})
+    request.check()
     return segment(open_source(data, reading, preparing), request, lambda step: None)
 
 

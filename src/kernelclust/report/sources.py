@@ -29,6 +29,11 @@ class Source:
     notes: tuple[str, ...] = ()
     dialect: Dialect | None = None
     bundled: bool = False
+    n_elsewhere: int = 0  # rows on a Dask cluster that are not in `frame`
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.frame) + self.n_elsewhere
 
     def describe(self) -> dict[str, object]:
         return {

@@ -18,9 +18,8 @@ def standings(labels: pd.DataFrame) -> pd.DataFrame:
     outlying = np.asarray(results.get("unlike_any_cluster", False)) | (cluster == NOISE)
     codes = np.where(outlying, 2, confidence < _LEAST_CORE_CONFIDENCE)
     standing = pd.Categorical.from_codes(codes, pd.Index(STANDINGS))
-    return pd.DataFrame({"cluster": cluster, "confidence": confidence, "standing": standing})[
-        placed
-    ]
+    rows = pd.DataFrame({"cluster": cluster, "confidence": confidence, "standing": standing})
+    return rows.loc[placed]
 
 
 def tally(rows: pd.DataFrame) -> pd.DataFrame:

@@ -23,13 +23,21 @@ Parts = Iterator[RenderableType]
 
 def show(summary: Summary, console: Console) -> None:
     render = {"cluster": _cluster, "compare": _compare, "reproduce": _reproduce, "assign": _assign}
-    console.print(Group(*render[summary["command"]](summary, console.width >= _ROOMY)))
+    parts = render[summary["command"]](summary, console.width >= _ROOMY)
+    write(Group(*parts), console)
+
+
+def write(content: RenderableType, console: Console) -> None:
+    """Print without the spaces that Rich pads lines with, which wrap in a narrower window."""
+    with console.capture() as capture:
+        console.print(content)
+    print(*(line.rstrip() for line in capture.get().splitlines()), sep="\n", file=console.file)
 
 
 def as_text(summary: Summary) -> str:
     text = io.StringIO()
     show(summary, Console(file=text, width=_ROOMY, force_jupyter=False))
-    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+    return text.getvalue().rstrip()
 
 
 def table(grid: Grid, roomy: bool = True) -> Group:
@@ -48,7 +56,7 @@ def table(grid: Grid, roomy: bool = True) -> Group:
     for cells, stands_out in rows[:_MOST_LINES]:
         layout.add_row(*(Text(cells[index]) for index in kept), style="bold" * stands_out)
     more = [f"... and {len(rows) - _MOST_LINES:,} more"] * (len(rows) > _MOST_LINES)
-    title = ["", _text(grid.title, "bold cyan")] if grid.title else []
+    title: list[RenderableType] = ["", _text(grid.title, "bold cyan")] if grid.title else []
     return Group(*title, layout, *(_text(line, "dim") for line in more))
 
 
@@ -61,9 +69,8 @@ def _cluster(summary: Summary, roomy: bool) -> Parts:
     yield ""
     yield _text(f"Method: {method['name']} {settings(method['parameters'])}")
     if len(summary["other_k"]) > 1:
-        ranked = sorted(summary["other_k"], key=lambda row: -(row["score"] or 0))
-        scores = ", ".join(f"{row['n_clusters']} ({score(row['score'])})" for row in ranked)
-        yield _text(f"Numbers of clusters, best first: {scores}")
+        depths = [f"k={row['n_clusters']} {score(row['valley'])}" for row in summary["other_k"]]
+        yield _text(f"Depth of the gaps (0 to 1): {', '.join(depths)}")
     yield _bullets(summary["notes"])
 
 
@@ -86,10 +93,10 @@ def _compare(summary: Summary, roomy: bool) -> Parts:
 
 def _reproduce(summary: Summary, roomy: bool) -> Parts:
     for dataset in summary["datasets"]:
-        yield ""
-        yield _text(dataset["name"].title(), "bold cyan")
         yield table(score_grids.reproduced(dataset), roomy)
         yield _bullets(dataset["remarks"])
+    yield ""
+    yield _bullets(score_grids.VERDICT_KEY)
     yield from _verdict(summary)
 
 

@@ -94,8 +94,9 @@ def _category_trait(members: pd.Series, others: pd.Series) -> list[CategoryTrait
     ours, theirs = members.value_counts(normalize=True).align(
         others.value_counts(normalize=True), fill_value=0
     )
-    category = (ours - theirs).idxmax()
-    share, others_share = float(ours[category]), float(theirs[category])
+    best = int((ours - theirs).argmax())
+    category, share = ours.index[best], float(ours.iloc[best])
+    others_share = float(theirs.iloc[best])
     amount = "always" if share == 1 else "mostly" if share > 0.5 else "often"
     return [
         CategoryTrait(

@@ -10,6 +10,7 @@ from kernelclust.report.wording import counted, listed, percent, settings
 
 # The usual reading of the mean Jaccard score (Hennig 2007).
 _STABLE, _DOUBTFUL = 0.75, 0.6
+_ROLE_WORDS = {"number": "numeric", "category": "categorical"}
 
 
 def steadiness(jaccard: float | None) -> str:
@@ -33,10 +34,15 @@ def verdict(summary: Summary) -> dict[str, Any]:
     elif len(cards) < 2:
         level, headline = "mixed", "The method did not split the rows"
         reasons = ["The data do show gaps, so another method or number of clusters may find them."]
+    elif not summary["checks"]["n_repeats"]:
+        level, headline = "mixed", f"{len(cards)} clusters, of unknown stability"
+        reasons = ["The data show gaps, but too few rows differ to test the clusters on a part."]
     else:
         level = "mixed" if shaky else "good"
         headline = _headline(len(cards), len(shaky))
         reasons = ["The data show real gaps between groups of rows.", _stability(cards, shaky)]
+    if summary["warnings"] and level == "good":
+        level, headline = "mixed", f"{len(cards)} clusters, from a fit that gave a warning"
     if len(cards) > 1:
         reasons.append(_standings(summary["rows"]))
     if label := summary["label"]:
@@ -80,7 +86,9 @@ def methods_paragraph(summary: Summary) -> str:
     """What was done, in the form that a paper's methods section takes."""
     method, checks = summary["method"], summary["checks"]
     roles = Counter(column["role"] for column in summary["data"]["columns"] if column["used"])
-    kinds = listed([counted(count, f"{role} column") for role, count in roles.items()])
+    kinds = listed(
+        [counted(count, f"{_ROLE_WORDS.get(role, role)} column") for role, count in roles.items()]
+    )
     parameters = f" ({settings(method['parameters'])})" if method["parameters"] else ""
     sentences = [
         f"{counted(summary['rows']['clustered'], 'row')} were clustered on {kinds} (scaling: "
@@ -99,7 +107,7 @@ def methods_paragraph(summary: Summary) -> str:
     if checks["n_repeats"]:
         sentences.append(
             "Stability is the mean Jaccard similarity of a cluster to its best match in "
-            f"{checks['n_repeats']} refits on subsamples of {counted(checks['n_rows'], 'row')}; "
+            f"{checks['n_repeats']} refits, each on a random 80% of {checks['n_rows']:,} rows; "
             f"a cluster counts as stable from {_STABLE} and as unstable below {_DOUBTFUL}."
         )
     return " ".join(sentences)

@@ -34,11 +34,7 @@ def assign(
     model_file = result / MODEL_FILE if result.is_dir() else result
     if not model_file.exists():
         raise ValueError(f"There is no model in {result}. `kernelclust cluster --out` writes one.")
-    if out.exists() and any(
-        Path(kept).exists() and out.samefile(kept) for kept in (data, model_file)
-    ):
-        raise ValueError(f"{out} is an input of this command; give another --out.")
-    check_destination(out.parent, [out.name], force=running.force)
+    check_destination(out.parent, [out.name], force=running.force, inputs=[data, model_file])
     with steps(running) as progress:
         from kernelclust.models import load
         from kernelclust.report.assignment import summarise_assignment

@@ -49,7 +49,7 @@ def cluster(
         raise BadParameter(
             "Give one value each; `compare --grid` tries several.", None, None, "--param"
         )
-    check_destination(out, RESULT_FILES, force=running.force)
+    check_destination(out, RESULT_FILES, force=running.force, inputs=[data])
     with steps(running) as progress:
         from kernelclust.report.clustering import Request
         from kernelclust.report.segmentation import segment

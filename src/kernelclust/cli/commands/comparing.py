@@ -1,7 +1,7 @@
 """`kernelclust compare` and `kernelclust reproduce`."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -70,7 +70,7 @@ def compare(
     """
     counts = None if n_clusters is None else options.cluster_counts(n_clusters)
     chosen, grids = options.items(methods or ["paper"]), _grids(grid or [])
-    with _sweeping(out, running) as (progress, sweep_options):
+    with _sweeping(out, running, data) as (progress, sweep_options):
         from kernelclust.report.comparison import comparison_report
         from kernelclust.report.sources import open_sources
         from kernelclust.workbench import comparison
@@ -137,11 +137,13 @@ def reproduce(
 
 
 @contextmanager
-def _sweeping(out: Path | None, running: Running) -> Iterator[tuple[Steps, dict[str, Any]]]:
+def _sweeping(
+    out: Path | None, running: Running, inputs: Sequence[str] = ()
+) -> Iterator[tuple[Steps, dict[str, Any]]]:
     """Progress, and the options of a sweep that keeps its finished cells until the block ends."""
     folder = None if out is None else out / _PROGRESS_FOLDER
     if out is not None:
-        check_destination(out, RESULT_FILES, force=running.force)
+        check_destination(out, RESULT_FILES, force=running.force, inputs=inputs)
     with steps(running) as progress:
         yield progress, {"folder": folder, "progress": progress.count, "n_jobs": running.jobs}
     if folder is not None:

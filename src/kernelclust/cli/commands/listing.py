@@ -33,5 +33,4 @@ def methods(as_json: AsJson = False) -> None:
     if as_json:
         print(json.dumps(records, indent=2))
     else:
-        console = Console()
-        console.print(terminal.table(grids.methods(records)))
+        terminal.write(terminal.table(grids.methods(records)), Console())

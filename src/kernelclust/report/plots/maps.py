@@ -59,8 +59,9 @@ def cluster_map(
 
     ax = styled(ax)
     square_points = ax.bbox.width * ax.bbox.height * (72 / ax.figure.dpi) ** 2
-    size = np.clip(0.09 * square_points / len(codes), 1.5, square_points**0.5 / 9)
-    ax.scatter(*view.points.T, s=size, c=colours, linewidths=0, rasterized=True)
+    size = np.clip(0.09 * square_points / len(codes), 4, square_points**0.5 / 8)
+    x, y = view.points.T
+    ax.scatter(x, y, s=size, c=colours, linewidths=0, rasterized=True)
     name_axes(ax, *view.axes)
     if numbered:
         _add_badges(ax, view.points, codes, palette)
@@ -104,5 +105,6 @@ def svc_contours(model: "SupportVectorClustering", X: Matrix, *, ax: Axes | None
     depth = model.decision_function(grid).reshape(across.shape)
     ax.contourf(across, up, depth, levels=[0, np.inf], colors=["#eef2f6"], zorder=0)
     ax.contour(across, up, depth, levels=[0], colors=INK, linewidths=0.9)
-    ax.scatter(*points[model.support_].T, s=36, facecolors="none", edgecolors=INK, linewidths=0.6)
+    x, y = model.support_vectors_.T
+    ax.scatter(x, y, s=40, facecolors="none", edgecolors=INK, linewidths=0.6)
     return ax

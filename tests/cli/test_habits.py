@@ -1,0 +1,114 @@
+import errno
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+import kernelclust
+from kernelclust.report import result, sources
+
+COMMANDS = ("cluster", "assign", "compare", "reproduce", "methods")
+CLUSTER = ("cluster", "shop.csv", "-k", "3", "--method", "k-means", "--out", "result")
+
+
+def raising(error):
+    def fail(*arguments, **keywords):
+        raise error
+
+    return fail
+
+
+def test_help_loads_no_numerical_library():
+    command = [sys.executable, "-X", "importtime", "-m", "kernelclust", "cluster", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "kernelclust.cli.app" in done.stderr
+    assert "numpy" not in done.stderr
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_an_example(run, command):
+    assert f"  kernelclust {command} " in run(command, "--help").out
+
+
+def test_version_and_methods(run):
+    assert run("--version").out == f"kernelclust {kernelclust.__version__}\n"
+    names = [method["name"] for method in json.loads(run("methods", "--json").out)]
+    assert {"FCM-II-km", "SVC", "HDBSCAN"} <= set(names)
+    assert all(name in run("methods").out for name in names[:3])
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("cluster absent.csv --out result", ["absent.csv"]),
+        ("cluster shop.csv", ["--out"]),
+        ("cluster shop.csv --out result -k three", ["-k"]),
+        ("cluster shop.csv --out result -k 91", ["90"]),
+        ("cluster shop.csv --out result --method kmeens", ["K-means"]),
+        ("cluster shop.csv --out result --method FCM-I --param m=0.7", ["m", "0.7"]),
+        ("cluster shop.csv --out result --param m", ["NAME=VALUE"]),
+        ("cluster shop.csv --out result --label knid", ["knid"]),
+        ("cluster shop.csv --out result --scale big", ["standard"]),
+        ("cluster shop.csv --out shop.csv/result", ["not a folder"]),
+        ("compare shop.csv -k 5-2", ["2-8"]),
+        ("compare shop.csv --grid FCM-I:mm=2 --out result", ["mm"]),
+        ("reproduce wine", ["wine", "iris"]),
+        ("assign result shop.csv --out new.csv", ["no model"]),
+        ("assign shop.csv iris --out new.csv", ["model"]),
+        ("clutser", ["clutser"]),
+    ],
+)
+def test_a_mistake_gets_one_line_and_writes_nothing(run, shop, line, words):
+    assert run(*line.split()).is_refusal(*words)
+    assert [path.name for path in Path().iterdir()] == ["shop.csv"]
+
+
+def test_only_force_replaces_a_result_and_it_spares_other_files(run, shop):
+    Path("result").mkdir()
+    Path("result/results.csv").write_text("earlier")
+    Path("result/mine.txt").write_text("mine")
+    assert run(*CLUSTER).is_refusal("--force")
+    assert Path("result/results.csv").read_text() == "earlier"
+    assert run(*CLUSTER, "--force").status == 0
+    assert not Path("result/results.csv").exists()
+    assert Path("result/mine.txt").read_text() == "mine"
+    assert run("assign", "result", "shop.csv", "--out", "result/mine.txt").is_refusal("--force")
+    assert run("assign", "result", "shop.csv", "--out", "shop.csv", "--force").is_refusal("input")
+
+
+def test_force_never_replaces_the_input(run, shop):
+    Path("shop.csv").rename("results.csv")
+    for command in ("cluster", "compare"):
+        assert run(command, "results.csv", "--out", ".", "--force").is_refusal("input")
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        (OSError(errno.ENOSPC, "No space left on device"), "No space left"),
+        (MemoryError(), "Out of memory"),
+        (KeyboardInterrupt(), "Interrupted"),
+    ],
+)
+def test_a_fault_while_writing_loses_nothing(run, shop, monkeypatch, fault, words):
+    Path("earlier").mkdir()
+    Path("earlier/labels.csv").write_text("earlier")
+    before = set(Path().rglob("*"))
+    monkeypatch.setattr(result, "render_page", raising(fault))  # the last file to be written
+    for folder in ("result", "earlier"):
+        outcome = run(*CLUSTER[:-1], folder, "--force")
+        assert (bool(outcome.status), outcome.err.count("\n")) == (True, 1)
+        assert words in outcome.err
+    assert set(Path().rglob("*")) == before
+    assert Path("earlier/labels.csv").read_text() == "earlier"
+
+
+def test_an_unwritable_folder_is_found_before_the_work(run, shop, monkeypatch):
+    # Permissions would not bind a test run by root.
+    denied = PermissionError(errno.EACCES, "Permission denied")
+    monkeypatch.setattr(tempfile, "TemporaryFile", raising(denied))
+    monkeypatch.setattr(sources, "open_source", raising(AssertionError("the work began")))
+    assert run(*CLUSTER).is_refusal("Cannot write", "Permission denied")
