@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from kernelclust import read_table
-from kernelclust.tables import limits
+from kernelclust.tables import limits, sources
 
 CLEAN = "name,mass,depth\nAnn,1234.5,1.125\nJosé,20.25,2.375\nZoë,3000,4.625\nAl,4.5,3.875\n"
 EXPECTED = {
@@ -78,6 +78,19 @@ def test_the_reading_is_stated(read):
         "Read as cp1252. If letters look wrong, name another with --encoding.",
         "Skipped 1 blank line.",
     )
+
+
+def test_the_frame_can_be_edited(read):
+    frame = read("n,x\n1,0.5\n7,1.5\n").frame
+    frame.loc[0, "n"] = frame.loc[0, "x"] = 3
+    assert frame.to_numpy().tolist() == [[3, 3], [7, 1.5]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_large_file_whose_first_accent_comes_late(read, monkeypatch, encoding):
+    monkeypatch.setattr(sources, "_PIECE_BYTES", 1000)
+    frame = read(("x,name\n" + "1.5,Al\n" * 90_000 + "2,Zoë €\n").encode(encoding)).frame
+    assert frame.iloc[-1].tolist() == [2, "Zoë €"]
 
 
 def test_standard_input(monkeypatch):

@@ -19,10 +19,18 @@ from kernelclust.tables.layout import common_width, find_layout
 from kernelclust.tables.limits import check_shape
 from kernelclust.tables.numerals import evident_mark
 from kernelclust.tables.sources import Bytes, blocks, first_line
-from kernelclust.tables.spelling import Cells, counted, gap_spellings, key, numbered_names, quoted
+from kernelclust.tables.spelling import (
+    TEXT,
+    Cells,
+    counted,
+    gap_spellings,
+    key,
+    numbered_names,
+    quoted,
+)
 
 _SEPARATOR_LINE = re.compile(rb'"?sep=([ -~\t])"?(?:\r\n?|\n)')
-_BLOCK_BYTES = 2**20
+_BLOCK_BYTES = 2**22
 _GLANCE_ROWS = 8
 
 
@@ -127,27 +135,22 @@ class _Body:
 
     def n_blank_lines(self, columns: list[Cells]) -> int:
         """The lines that gave no row, having checked that no open quote swallowed them."""
-        ends = [end for end in (b"\n", b"\r") if self.data.find(end, self.start) >= 0]
-        n_ends = max(map(self._count, ends), default=0)
-        n_spare = n_ends + (self.data[-1:] not in ends) - len(columns[0])
+        end = b"\n" if self.data.find(b"\n", self.start) >= 0 else b"\r"
+        n_ends = sum(np.count_nonzero(each == ord(end)) for each in blocks(self.data, self.start))
+        n_spare = int(n_ends) + (self.data[-1:] != end) - len(columns[0])
         if n_spare and self.has_quotes:
-            texts = (each for each in columns if each.type == pa.string())
+            texts = (each for each in columns if each.type == TEXT)
             breaks = (pc.count_substring_regex(each, r"\r\n?|\n") for each in texts)
             if n_breaks := sum(pc.sum(each).as_py() or 0 for each in breaks):
                 self._check_rows()
                 n_spare -= n_breaks
         return max(0, n_spare)
 
-    def _count(self, byte: bytes) -> int:
-        return sum(
-            int(np.count_nonzero(each == ord(byte))) for each in blocks(self.data, self.start)
-        )
-
     def _stop(self) -> int:
         """Where the last line with a value ends. Spreadsheets leave bare separators below it."""
         stop = len(self.data)
         while stop:
-            tail = self.data[max(0, stop - _BLOCK_BYTES) : stop]
+            tail = self.data[max(0, stop - 4096) : stop]
             kept = tail.rstrip(b"\r\n \t\x1a" + self.delimiter.encode())
             stop -= len(tail) - len(kept)
             if kept:
@@ -157,20 +160,21 @@ class _Body:
     def _parse(self, mark: str, fractions: list[int]) -> list[Cells]:
         stop = self._stop()
         if stop <= self.start:
-            return [pa.chunked_array([], pa.string())] * len(self.names)
+            return [pa.chunked_array([], TEXT)] * len(self.names)
 
         def skip_if_blank(row: Any) -> str:
             return "error" if row.text.replace(self.delimiter, "").strip() else "skip"
 
         names = numbered_names(len(self.names))
-        types = dict.fromkeys(names, pa.string()) | {names[at]: pa.float64() for at in fractions}
+        types = dict.fromkeys(names, TEXT) | {names[at]: pa.float64() for at in fractions}
         # Each column of each block has a cost, so a wide table takes larger blocks.
-        block_size = _BLOCK_BYTES * min(256, 1 + len(names) // 50)
+        block_size = _BLOCK_BYTES * min(64, 1 + len(names) // 200)
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(self.data)[self.start : stop]),
             pyarrow.csv.ReadOptions(column_names=names, block_size=block_size),
             pyarrow.csv.ParseOptions(
                 delimiter=self.delimiter,
+                quote_char=self.has_quotes and '"',
                 newlines_in_values=self.has_quotes,
                 invalid_row_handler=skip_if_blank,
             ),

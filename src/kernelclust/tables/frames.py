@@ -9,7 +9,7 @@ from scipy import sparse
 
 from kernelclust.tables.limits import check_shape
 from kernelclust.tables.numerals import is_whole
-from kernelclust.tables.spelling import Cells, numbered_names, unique_names
+from kernelclust.tables.spelling import TEXT, Cells, numbered_names, unique_names
 
 
 def as_frame(table: Any) -> pd.DataFrame:
@@ -50,14 +50,14 @@ def as_text(column: "pd.Series[Any]") -> Cells:
     if column.dtype.kind == "f":
         values = column.to_numpy(np.float64, na_value=np.nan)
         if is_whole(values) and not (np.abs(values) >= 2**63).any():
-            return pa.array(values, from_pandas=True).cast(pa.int64()).cast(pa.large_string())
+            return pa.array(values, from_pandas=True).cast(pa.int64()).cast(TEXT)
     try:
         if column.dtype.kind not in "Mm":
-            return pa.array(column, from_pandas=True).cast(pa.large_string())
+            return pa.array(column, from_pandas=True).cast(TEXT)
     except (pa.ArrowException, OverflowError):  # mixed or nested cells
         pass
     text = column.astype(str) if column.dtype.kind in "Mm" else column.astype(object).map(str)
-    return pa.array(text.to_numpy(object), pa.large_string(), mask=column.isna().to_numpy())
+    return pa.array(text.to_numpy(object), TEXT, mask=column.isna().to_numpy())
 
 
 def text_array(cells: Cells) -> Any:

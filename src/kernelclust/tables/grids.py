@@ -10,8 +10,16 @@ import pyarrow as pa
 
 from kernelclust.tables.dialect import Dialect, Grid, Table
 from kernelclust.tables.frames import text_array
-from kernelclust.tables.numerals import Numerals, has_commas, is_code, is_whole, read_numerals
+from kernelclust.tables.numerals import (
+    Numerals,
+    are_exact,
+    has_commas,
+    is_code,
+    is_whole,
+    read_numerals,
+)
 from kernelclust.tables.spelling import (
+    TEXT,
     Cells,
     blank_out,
     gap_spellings,
@@ -46,8 +54,8 @@ def typed_table(grid: Grid, like: Dialect) -> Table:
         if name in numbers:
             values = numbers[name].values(mark, name, cells)
             if cells.type == pa.float64() or not is_code(cells, values):
-                exact = is_whole(values) and (np.abs(values) < 2**53).all()
-                return values.astype(np.int64) if exact else values
+                exact = is_whole(values) and are_exact(values)
+                return np.require(values, np.int64 if exact else np.float64, ["WRITEABLE"])
         return text_array(blank_out(cells, gaps))
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
@@ -88,7 +96,7 @@ def _named_columns(grid: Grid) -> dict[str, Cells]:
 
 
 def _is_blank(cells: Cells) -> bool:
-    return cells.type == pa.string() and blank_out(cells, [""]).null_count == len(cells)
+    return cells.type == TEXT and blank_out(cells, [""]).null_count == len(cells)
 
 
 def _totals_word(columns: list[Cells]) -> str | None:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from kernelclust.tables.spelling import GAPS_AMONG_NUMBERS, Cells, blank_out, quoted
+
+Numbers: TypeAlias = NDArray[Any]  # floats, or integers where there is no gap
 
 _CURRENCY = "[$€£¥₹]"
 _GROUP_MARK = "[,' \N{RIGHT SINGLE QUOTATION MARK}]"
@@ -42,7 +44,7 @@ class Numerals:
 
     # By decimal mark. Two readings mean that the cells allow both, as 1,250 does. The mark
     # is "" where it makes no difference.
-    readings: dict[str, NDArray[np.float64]]
+    readings: dict[str, Numbers]
     bad_rows: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
     unit: str = ""
 
@@ -50,7 +52,7 @@ class Numerals:
     def proven_mark(self) -> str:
         return next(iter(self.readings)) if len(self.readings) == 1 else ""
 
-    def values(self, mark: str | None, name: str, cells: Cells) -> NDArray[np.float64]:
+    def values(self, mark: str | None, name: str, cells: Cells) -> Numbers:
         """The one reading, or else the one with `mark`."""
         if len(self.readings) == 1:
             return self.readings[self.proven_mark]
@@ -111,19 +113,26 @@ def has_commas(cells: Cells) -> bool:
     return bool(pc.any(pc.match_substring(cells, ",")).as_py())
 
 
-def is_whole(values: NDArray[np.float64]) -> bool:
+def is_whole(values: Numbers) -> bool:
     """Whether every value is a whole number or a gap."""
+    if values.dtype.kind == "i":
+        return True
     return not any((part != np.rint(part))[part == part].any() for part in (values[:50], values))
 
 
-def is_code(cells: Cells, values: NDArray[np.float64]) -> bool:
+def are_exact(values: Numbers) -> bool:
+    """Whether there is no gap, and floats hold these whole numbers to the last digit."""
+    return not len(values) or bool(-(2**53) < values.min() and values.max() < 2**53)
+
+
+def is_code(cells: Cells, values: Numbers) -> bool:
     """Whether digits would be lost in a number: leading zeros, or more than a float holds."""
     if not is_whole(values):
         return False
-    suspect = np.abs(values) >= 2**53
-    if not suspect.any():
-        padded = pc.starts_with(pc.utf8_ltrim_whitespace(cells), "0").fill_null(False)
-        suspect = np.asarray(padded) & (values > 0)
+    suspect = np.zeros(len(values), bool) if are_exact(values) else np.abs(values) >= 2**53
+    padded = pc.starts_with(cells, "0")
+    if pc.any(padded).as_py():
+        suspect |= np.asarray(padded.fill_null(False)) & (values > 0)
     return bool(suspect.any() and _WHOLE.fullmatch(cells[int(suspect.argmax())].as_py().strip()))
 
 
@@ -135,21 +144,21 @@ def _spread_sample(cells: Cells) -> Cells:
     return pa.array([cell for at in starts for cell in cells[at : at + 20].to_pylist()], cells.type)
 
 
-def _fullest(readings: dict[str, NDArray[np.float64]]) -> dict[str, NDArray[np.float64]]:
+def _fullest(readings: dict[str, Numbers]) -> dict[str, Numbers]:
     unread = {mark: np.isnan(values).sum() for mark, values in readings.items()}
     return {mark: readings[mark] for mark in readings if unread[mark] == min(unread.values())}
 
 
-def _cast(cells: Cells, kind: Any) -> NDArray[np.float64] | None:
+def _cast(cells: Cells, kind: Any) -> Numbers | None:
     try:
         if len(cells) > 10 * _SAMPLE:  # Arrow is slow to fail on every cell of a long column
             cells[:_SAMPLE].cast(kind)
-        return np.asarray(cells.cast(kind), np.float64)
+        return np.asarray(cells.cast(kind))
     except pa.ArrowInvalid:
         return None
 
 
-def _parse(cells: Cells, mark: str) -> NDArray[np.float64]:
+def _parse(cells: Cells, mark: str) -> Numbers:
     if mark == ",":
         cells = pc.replace_substring(pc.replace_substring(cells, ".", "'"), ",", ".")
     values = _cast(cells, pa.float64())

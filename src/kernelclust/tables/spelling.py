@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 Cells: TypeAlias = Any  # an Arrow array of text, with nulls for gaps
+TEXT = pa.large_string()  # as pandas holds it
 
 GAPS = (
     *("", "?", "NA", "na", "N/A", "n/a", "N/a", "n.a.", "N.A.", "<NA>"),

@@ -64,6 +64,7 @@ class Values:
         else:
             in_doubt = len(self.numerals.readings) > 1 and has_commas(self.text)
             numbers = self.numerals.values(None if in_doubt else ".", self.name, self.text)
+            numbers = numbers.astype(np.float64, copy=False)
         for word in self.na:
             with suppress(ValueError):
                 numbers = np.where(numbers == float(word.replace(",", ".")), np.nan, numbers)

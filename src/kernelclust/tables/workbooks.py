@@ -13,7 +13,7 @@ from kernelclust.tables.dialect import Dialect, Grid
 from kernelclust.tables.layout import find_layout
 from kernelclust.tables.limits import MAX_BYTES, SMALL_BYTES, check_size
 from kernelclust.tables.sources import ZIP_FAULTS, first_line
-from kernelclust.tables.spelling import gap_spellings, key, listed, quoted
+from kernelclust.tables.spelling import TEXT, gap_spellings, key, listed, quoted
 
 _HEAD_ROWS = 200
 _BYTES_PER_CELL = 40
@@ -36,9 +36,7 @@ def read_workbook(data: bytes, dialect: Dialect, usual_sheet: str | None) -> Gri
         rows[:_HEAD_ROWS], dialect.header, gap_spellings(dialect.na), dialect.names
     )
     body = rows[layout.start :]
-    columns = [
-        pa.array([row[at] or None for row in body], pa.string()) for at in range(layout.width)
-    ]
+    columns = [pa.array([row[at] or None for row in body], TEXT) for at in range(layout.width)]
     notes = layout.notes
     others = [name for name in book.sheet_names if name != sheet.name]
     if others and dialect.sheet is None:

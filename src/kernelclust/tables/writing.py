@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kernelclust.tables.frames import as_text, is_numeric
-from kernelclust.tables.spelling import Cells
+from kernelclust.tables.spelling import TEXT, Cells
 
 # A spreadsheet runs a cell that starts with one of these. A plain signed number is harmless.
 _FORMULA = r"^(?:\s*[-+=@＝＋－＠]|[\t\r])"  # noqa: RUF001
@@ -54,7 +54,7 @@ def write_csv(frames: pd.DataFrame | Iterable[pd.DataFrame], path: str | os.Path
     with replacing(path) as temporary, temporary.open("wb") as file:
         for number, frame in enumerate(parts):
             if number == 0:
-                names = _inert(pa.array(map(str, frame.columns), pa.large_string()))
+                names = _inert(pa.array(map(str, frame.columns), TEXT))
                 file.write(",".join(names.to_pylist()).encode() + b"\n")
             for start in range(0, len(frame), _BLOCK_ROWS):
                 file.write(_lines(frame.iloc[start : start + _BLOCK_ROWS]))
@@ -65,7 +65,7 @@ def _lines(frame: pd.DataFrame) -> bytes:
     cells = [_cells(column) for _, column in frame.items()]
     if len(cells) == 1:  # a blank line would not count as a row
         cells = [cells[0].fill_null('""')]
-    comma = pa.scalar(",", pa.large_string())
+    comma = pa.scalar(",", TEXT)
     rows = pc.binary_join_element_wise(*cells, comma, null_handling="replace")
     return "\n".join([*rows.to_pylist(), ""]).encode()
 
