@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from kernelclust.core.arrays import Floats, Ints, Matrix, dense
-from kernelclust.core.neighbours import nearest_neighbours
+from kernelclust.core.distances import DistancesTo
 from kernelclust.core.parallel import parallel_map, row_slices
 
 _BLOCK_ROWS = 2048
@@ -26,7 +26,8 @@ class NearestCentre:
         return len(np.unique(self.clusters)) < len(self.clusters)
 
     def labels(self, X: Matrix) -> Ints:
-        return np.asarray(self.clusters[nearest_neighbours(self.centres, X, 1)[1][:, 0]])
+        distances = DistancesTo(self.centres, np.float64)
+        return _by_blocks(lambda rows: self.clusters[distances(rows).argmin(axis=1)], X)
 
     def memberships(self, X: Matrix) -> None:
         return None
@@ -48,12 +49,12 @@ class MixtureRule:
         return False
 
     def labels(self, X: Matrix) -> Ints:
-        return self._by_blocks(X, lambda odds: odds.argmax(axis=1))
+        return _by_blocks(lambda rows: self._log_odds(dense(rows)).argmax(axis=1), X)
 
     def memberships(self, X: Matrix) -> Floats:
-        return self._by_blocks(X, lambda odds: softmax(odds, axis=1))
+        return _by_blocks(lambda rows: softmax(self._log_odds(dense(rows)), axis=1), X)
 
-    def log_odds(self, X: Floats) -> Floats:
+    def _log_odds(self, X: Floats) -> Floats:
         whiten = np.matmul if self.factors.ndim == 3 else np.multiply
         squares = [
             np.square(whiten(X - mean, factor)).sum(axis=1)
@@ -61,8 +62,7 @@ class MixtureRule:
         ]
         return np.asarray(self.constants - np.column_stack(squares) / 2)
 
-    def _by_blocks(self, X: Matrix, read: Callable[[Floats], Floats]) -> Floats:
-        blocks = row_slices(X.shape[0], _BLOCK_ROWS)
-        return np.concatenate(
-            parallel_map(lambda rows: read(self.log_odds(dense(X[rows]))), blocks)
-        )
+
+def _by_blocks(function: Callable[[Matrix], Floats], X: Matrix) -> Floats:
+    blocks = row_slices(X.shape[0], _BLOCK_ROWS)
+    return np.concatenate(parallel_map(lambda rows: function(X[rows]), blocks))

@@ -23,6 +23,8 @@ _TRANSLATABLE = (*_NEAREST_CENTRE, *_MIXTURES, Birch, DBSCAN)
 def fit_labels(estimator: Any, X: Matrix) -> Ints:
     """Fit `estimator` and return the cluster of each row."""
     origin = _origin(estimator, X)
+    if sparse.issparse(X):  # a csr_matrix narrows its indices to the 32 bits that KMeans demands
+        X = sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape)
     labels = np.asarray(estimator.fit_predict(X if origin is None else X - origin))
     if labels.shape != (X.shape[0],):
         raise ValueError(f"fit_predict gave shape {labels.shape} for {X.shape[0]} rows.")

@@ -19,9 +19,9 @@ from kernelclust.core.kernels import Kernel
 Params: TypeAlias = Mapping[str, Any]
 
 _PROBE_ROWS = 500
-_WIDTHS = (2, 1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)  # times the median distance
+_N_WIDTHS = 6
 _LARGEST_EXPONENT = 3.0
-_EXPONENT_SHARES = (0.1, 0.3, 0.7)  # of the way from 1 to the critical m
+_EXPONENT_SHARES = (0.1, 0.25, 0.7)  # of the way from 1 to the critical m
 _TEMPERATURE_SHARES = (0.03, 0.1, 0.4)  # of the critical lam
 
 
@@ -37,6 +37,13 @@ class Scales:
     @cached_property
     def median_distance(self) -> float:
         return median_distance(self._X, generator(0))
+
+    @cached_property
+    def widths(self) -> list[float]:
+        """From twice the median distance to 1/16 of it, or to where rows see no others."""
+        nearest = min(float(np.median(self.neighbour_distances(1))), self.median_distance)
+        narrowest = max(self.median_distance / 16, nearest / 3)
+        return list(map(float, np.geomspace(2 * self.median_distance, narrowest, _N_WIDTHS)))
 
     @cached_property
     def column_variances(self) -> Floats:
@@ -65,7 +72,7 @@ class Scales:
 
 
 def widths(scales: Scales, point: Params) -> list[float]:
-    return [factor * scales.median_distance for factor in _WIDTHS]
+    return scales.widths
 
 
 def exponents(scales: Scales, point: Params) -> list[float]:

@@ -1,0 +1,101 @@
+"""The unit of work in a sweep: the repeated runs of one method at one setting."""
+
+import time
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import get_tags
+
+from kernelclust.core.arrays import Floats, Ints, Matrix, dense, generator, sample_indices
+from kernelclust.core.parallel import one_thread
+from kernelclust.estimators.central import CentralClusterer
+from kernelclust.estimators.library import fit_labels, fit_predictor
+from kernelclust.workbench.method import seeded
+
+# What the central methods tell of each run. Other methods leave these as NaN.
+DIAGNOSTICS = ("objective", "n_iter", "n_distinct", "flat", "decided")
+
+_DENSE_CELLS = 25_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """An estimator, the rows to fit it to and a seed for each run. It never holds labels."""
+
+    estimator: Any
+    X: Matrix
+    seeds: tuple[int, ...]
+    max_rows: int | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The runs of a cell, or the reason why there are none."""
+
+    labels: Ints = field(default_factory=lambda: np.empty((0, 0), int))  # runs x rows
+    diagnostics: Floats = field(default_factory=lambda: np.empty((0, len(DIAGNOSTICS))))
+    seconds: float = np.nan  # per run
+    error: str = ""
+
+    @classmethod
+    def failure(cls, error: Exception) -> "Outcome":
+        return cls(error=" ".join(f"{type(error).__name__}: {error}".split()))
+
+
+def run_cell(cell: Cell, cache: dict[Any, Any]) -> Outcome:
+    """Do a cell's runs on one thread. `cache` holds the kernel that cells of one width share."""
+    start = time.perf_counter()
+    try:
+        with one_thread():
+            labels, diagnostics = (_stacked_runs if _stacks(cell) else _separate_runs)(cell, cache)
+    except Exception as error:  # a user's estimator may raise anything
+        return Outcome.failure(error)
+    seconds = (time.perf_counter() - start) / len(cell.seeds)
+    compact = labels.astype(np.min_scalar_type(-2 - labels.max()))
+    return Outcome(compact, diagnostics, seconds)
+
+
+def _stacks(cell: Cell) -> bool:
+    """Whether the runs are single random starts on all rows, which can share each pass."""
+    estimator = cell.estimator
+    if not isinstance(estimator, CentralClusterer) or cell.max_rows is not None:
+        return False
+    return estimator.n_init == 1 and isinstance(estimator.init, str)
+
+
+def _stacked_runs(cell: Cell, cache: dict[Any, Any]) -> tuple[Ints, Floats]:
+    estimator = seeded(cell.estimator, cell.seeds[0])
+    runs = estimator.fit_runs(_readable_rows(cell), len(cell.seeds), cache=cache)
+    diagnostics = [[getattr(run, name) for name in DIAGNOSTICS] for run in runs]
+    return np.array([run.labels for run in runs]), np.array(diagnostics, dtype=np.float64)
+
+
+def _separate_runs(cell: Cell, cache: dict[Any, Any]) -> tuple[Ints, Floats]:
+    X = _readable_rows(cell)
+    labels, diagnostics = [], []
+    for seed in cell.seeds:
+        estimator = seeded(cell.estimator, seed)
+        if cell.max_rows is None:
+            labels.append(fit_labels(estimator, X))
+        else:
+            sample = X[sample_indices(X.shape[0], cell.max_rows, generator(seed))]
+            labels.append(fit_predictor(estimator, sample)[1].labels(X))
+        diagnostics.append(_diagnostics(estimator))
+    return np.array(labels), np.array(diagnostics, dtype=np.float64)
+
+
+def _diagnostics(estimator: Any) -> list[float]:
+    found = {name: getattr(estimator, f"{name}_", np.nan) for name in DIAGNOSTICS}
+    found["objective"] = getattr(estimator, "inertia_", found["objective"])
+    return [float(value) if isinstance(value, Real) else np.nan for value in found.values()]
+
+
+def _readable_rows(cell: Cell) -> Matrix:
+    """Sparse rows of modest size are made dense for a method that takes no others."""
+    X = cell.X
+    if not sparse.issparse(X) or X.shape[0] * X.shape[1] > _DENSE_CELLS:
+        return X
+    return X if get_tags(cell.estimator).input_tags.sparse else dense(X)

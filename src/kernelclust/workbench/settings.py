@@ -1,0 +1,163 @@
+"""Settings to try on a data set, and their runs as a tidy table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kernelclust.core.arrays import Ints, Seed, generator
+from kernelclust.metrics import Contingency
+from kernelclust.workbench.cells import DIAGNOSTICS, Cell, Outcome
+from kernelclust.workbench.grids import Params, Scales
+from kernelclust.workbench.method import Method
+from kernelclust.workbench.problems import UNLABELLED, Problem
+
+# Our columns, with the external index in each.
+SCORES = {
+    "errors": "misclassifications",
+    "accuracy": "accuracy",
+    "nmi": "normalized_mutual_information",
+    "conditional_entropy": "conditional_entropy",
+    "ari": "adjusted_rand",
+}
+
+_LEAST_DECIDED = 0.5  # below this share of rows, ties and not the data make the partition
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """A method at one point of its grid: the cell to run, or why it could not be set up."""
+
+    method: Method
+    point: Params
+    work: Cell | Outcome
+
+    def outcome(self, outcomes: dict[Cell, Outcome]) -> Outcome:
+        return outcomes[self.work] if isinstance(self.work, Cell) else self.work
+
+
+def draw_seeds(random_state: Seed, count: int) -> tuple[int, ...]:
+    """A seed for each repeat. All settings share them, so that they meet the same luck."""
+    return tuple(generator(random_state).integers(2**31 - 1, size=count).tolist())
+
+
+def plan_settings(
+    problem: Problem, methods: Sequence[Method], powers: Sequence[float], seeds: tuple[int, ...]
+) -> list[Setting]:
+    """Each method at each point of its grid."""
+    all_rows, plan = Scales(problem.X), []
+    for method in methods:
+        sampled = method.samples(problem.X.shape[0])
+        scales = Scales(method.sample(problem.X, seeds[0])) if sampled else all_rows
+        own_seeds = seeds if method.is_random else seeds[:1]
+        single_start = {} if method.restarts else {"n_init": 1}
+        try:
+            for point in method.points(scales, problem.ks, powers):
+                estimator = method.configure(scales, {**single_start, **point})
+                cell = Cell(estimator, problem.X, own_seeds, method.max_rows if sampled else None)
+                plan.append(Setting(method, point, cell))
+        except Exception as error:  # a user's grid function may raise anything
+            plan.append(Setting(method, {}, Outcome.failure(error)))
+    return plan
+
+
+def cells_of(plan: Sequence[Setting]) -> list[Cell]:
+    return [setting.work for setting in plan if isinstance(setting.work, Cell)]
+
+
+def describe(point: Params) -> str:
+    """A setting in short, without its number of clusters."""
+    return ", ".join(
+        f"{name}={_short(name, value)}" for name, value in point.items() if name != "n_clusters"
+    )
+
+
+def _short(name: str, value: Any) -> str:
+    if not isinstance(value, float):
+        return str(getattr(value, "__name__", value))
+    if name == "m":  # what matters is how far it is from 1
+        return f"{1 + float(f'{value - 1:.2g}'):.10g}"
+    return f"{float(f'{value:.3g}'):g}"
+
+
+def run_table(
+    problem: Problem, plan: Sequence[Setting], outcomes: Sequence[Outcome]
+) -> pd.DataFrame:
+    """A row for each run; a failed setting has one row, with its reason and no scores."""
+    measure, records = _Measurer(problem.truth), []
+    for number, (setting, outcome) in enumerate(zip(plan, outcomes, strict=True)):
+        shared = {
+            "dataset": problem.name,
+            "method": setting.method.name,
+            "setting": number,
+            "k": setting.point.get("n_clusters"),
+            "parameters": describe(setting.point),
+            **_parameter_columns(setting),
+            "seconds": outcome.seconds,
+            "error": outcome.error,
+        }
+        runs = [
+            {"run": run, **measure(labels), **dict(zip(DIAGNOSTICS, diagnostics, strict=True))}
+            for run, (labels, diagnostics) in enumerate(
+                zip(outcome.labels, outcome.diagnostics.tolist(), strict=True)
+            )
+        ]
+        records += [shared | run for run in runs or [{}]]
+
+    parameters = dict.fromkeys(name for setting in plan for name in _parameter_columns(setting))
+    scores = [] if problem.truth is None else list(SCORES)
+    columns = ["dataset", "method", "setting", "k", "parameters", *parameters, "run"]
+    columns += ["n_clusters", "coverage", *scores, *DIAGNOSTICS, "seconds", "error"]
+    table = pd.DataFrame(records, columns=columns)
+    coinciding = table["n_distinct"] < table["k"].astype(float)
+    flat = table.pop("flat") == 1
+    tied = (table.pop("decided") < _LEAST_DECIDED) & ~coinciding  # ties with no other cause
+    table = table.assign(flat=flat, tied=tied, collapsed=flat | tied | coinciding)
+    return table.astype(dict.fromkeys(["k", "run", "n_clusters", "n_iter", "n_distinct"], "Int64"))
+
+
+def _parameter_columns(setting: Setting) -> dict[str, Any]:
+    return {f"param_{name}": value for name, value in setting.point.items() if name != "n_clusters"}
+
+
+def summarise_runs(runs: pd.DataFrame) -> pd.DataFrame:
+    """A row for each setting, with the mean and the standard deviation of each score."""
+    groups = runs.groupby("setting")
+    constants = runs.columns[: list(runs.columns).index("run")]
+    settings = runs.drop_duplicates("setting")[[*constants, "seconds", "error"]]
+    settings = settings.set_index("setting")
+    settings["n_runs"] = groups["run"].count()
+    for count in ("n_clusters", "n_distinct"):
+        settings[count] = groups[count].quantile(0.5, interpolation="higher")
+    settings["coverage"] = groups["coverage"].mean()
+    for score in runs.columns.intersection(list(SCORES)):
+        settings[score] = groups[score].mean()
+        settings[f"{score}_sd"] = groups[score].std().mask(settings["n_runs"] == 1, 0.0)
+    for flag in ("flat", "tied", "collapsed"):
+        settings[flag] = groups[flag].mean() > 0.5
+    return settings
+
+
+class _Measurer:
+    """Measures each distinct partition once: most runs of a sweep repeat an earlier one."""
+
+    def __init__(self, truth: Ints | None) -> None:
+        self._truth = truth
+        self._known: dict[bytes, dict[str, float]] = {}
+
+    def __call__(self, labels: Ints) -> dict[str, float]:
+        key = labels.tobytes()
+        if key not in self._known:
+            sizes = np.bincount(labels[labels >= 0])
+            measures = {
+                "n_clusters": np.count_nonzero(sizes),
+                "coverage": sizes.sum() / len(labels),
+            }
+            if self._truth is not None:
+                scored = self._truth != UNLABELLED
+                table = Contingency.of(self._truth[scored], labels[scored])
+                measures |= {column: getattr(table, index) for column, index in SCORES.items()}
+            self._known[key] = measures
+        return self._known[key]

@@ -1,0 +1,60 @@
+"""Running many cells on every core or on a cluster, saving each as it finishes."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from os import PathLike
+from typing import Any, TypeAlias
+
+import joblib
+
+from kernelclust.core.checks import check_number
+from kernelclust.core.parallel import serial_blas, thread_count
+from kernelclust.workbench.cells import Cell, Outcome, run_cell
+from kernelclust.workbench.store import Store
+
+Folder: TypeAlias = str | PathLike[str] | None
+Progress: TypeAlias = Callable[[int, int], object] | None
+
+
+def sweep(
+    cells: list[Cell], *, folder: Folder = None, progress: Progress = None, n_jobs: int | None
+) -> dict[Cell, Outcome]:
+    """The outcome of each cell. It depends on neither the workers nor the order of the work."""
+    store = None if folder is None else Store(folder, cells)
+    outcomes = {cell: saved for cell in cells if store and (saved := store.load(cell))}
+    waiting = [cell for cell in cells if cell not in outcomes]
+    report = progress or (lambda done, total: None)
+    report(len(outcomes), len(cells))
+
+    # Threads share the kernels and start at once. A joblib context can swap in Dask.
+    parallel = joblib.Parallel(
+        n_jobs or thread_count(), prefer="threads", return_as="generator_unordered"
+    )
+    with serial_blas(), warnings.catch_warnings(action="ignore"):
+        for number, outcome in parallel(_tasks(waiting)):
+            outcomes[waiting[number]] = outcome
+            if store:
+                store.save(waiting[number], outcome)
+            report(len(outcomes), len(cells))
+    return outcomes
+
+
+def check_workers(n_jobs: int | None) -> None:
+    if n_jobs != -1:
+        check_number("n_jobs", n_jobs, at_least=1, whole=True, also=[None])
+
+
+def _tasks(cells: list[Cell]) -> Iterator[Any]:
+    """Cells of one kernel run in a row and share a cache, which is freed when they are done."""
+    kernels: dict[tuple[int, str], list[int]] = {}
+    for number, cell in enumerate(cells):
+        width = str(getattr(cell.estimator, "sigma", None))
+        kernels.setdefault((id(cell.X), width), []).append(number)
+    for numbers in kernels.values():
+        cache: dict[Any, Any] = {}
+        for number in numbers:
+            yield joblib.delayed(_numbered_outcome)(number, cells[number], cache)
+
+
+def _numbered_outcome(number: int, cell: Cell, cache: dict[Any, Any]) -> tuple[int, Outcome]:
+    return number, run_cell(cell, cache)
