@@ -10,8 +10,7 @@ _ROWS, _PARTITIONS, _GROUPS = 1_000_000, 50, 10
 
 
 def _ours(method: str) -> Timing:
-    from kernelclust import metrics
-    from kernelclust.workbench.combination import consensus
+    from kernelclust import consensus, metrics
 
     rng = np.random.default_rng(0)
     truth = rng.integers(_GROUPS, size=_ROWS)

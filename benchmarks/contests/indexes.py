@@ -7,13 +7,9 @@ from typing import Any
 import numpy as np
 
 from benchmarks.contest import Contest, Timing, timed
+from benchmarks.data import planted
 
-
-def _blobs(n_rows: int, n_columns: int, n_clusters: int = 10) -> tuple[Any, Any]:
-    rng = np.random.default_rng(0)
-    labels = rng.integers(n_clusters, size=n_rows)
-    centres = 2 * rng.normal(size=(n_clusters, n_columns))
-    return rng.normal(size=(n_rows, n_columns)) + centres[labels], labels
+_blobs = partial(planted, n_groups=10, spread=2)
 
 
 def _timing(score: Callable[[Any, Any], Any], X: Any, labels: Any, repeats: int = 2) -> Timing:

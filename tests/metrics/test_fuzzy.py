@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import silhouette_samples
 
 from kernelclust import datasets, metrics
-from tests.inputs import BLOBS, groups
+from tests.inputs import BLOBS, groups, normal
 
 IRIS, _ = datasets.load("iris")
 
@@ -60,6 +60,15 @@ def test_the_fuzzy_silhouette_weighs_rows_by_their_lead():
     values = silhouette_samples(IRIS, memberships.argmax(axis=1))
     assert metrics.fuzzy_silhouette(IRIS, memberships, alpha=2) == pytest.approx(
         weights @ values / weights.sum()
+    )
+
+
+def test_a_sample_weighs_clusters_by_their_full_size():
+    labels = np.r_[groups(2, 1500), [2] * 30]
+    X = normal(len(labels), 2) + np.array([0, 2, 90])[labels, None]
+    crisp = np.eye(3)[labels]
+    assert metrics.fuzzy_silhouette(X, crisp, sample_size=200) == pytest.approx(
+        metrics.silhouette(X, labels, sample_size=200)
     )
 
 

@@ -139,9 +139,9 @@ def test_memory_is_not_quadratic(n_clusters):
         (BLOBS, {"kernel": "rbf", "sigma": 0}, "sigma"),
         (BLOBS, {"sigma": 1}, "width of a kernel"),
         (BLOBS, {"kernel": "rbf", "metric": "cosine"}, "not both"),
-        (BLOBS * 0, {"metric": "correlation"}, "not defined"),
+        (BLOBS * 0, {"metric": "correlation"}, "NaN"),
         (BLOBS, {"metric": "precomputed"}, "square"),
-        (rbf_kernel(BLOBS), {"metric": "precomputed"}, "zero diagonal"),
+        (rbf_kernel(BLOBS), {"metric": "precomputed"}, "zero on the diagonal"),
         (np.triu(cdist(BLOBS, BLOBS)), {"metric": "precomputed"}, "symmetric"),
     ],
 )

@@ -11,8 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from kernelclust import ConsensusClustering, metrics
-from kernelclust.workbench.combination import CUTS, consensus
+from kernelclust import ConsensusClustering, consensus, load, metrics, save
+from kernelclust.workbench.combination import CUTS
 from tests.inputs import BLOBS, RINGS, WIDE_BLOBS, groups, normal, rings, same_partition
 
 each_method = pytest.mark.parametrize("method", CUTS)
@@ -88,7 +88,7 @@ def test_many_rows_need_little_memory_and_keep_a_rare_cluster(method):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert same_partition(truth, result.labels)
-    assert peak < 100e6
+    assert peak < 100e6  # a rows x rows matrix would take 320 GB
     with pytest.raises(ValueError, match="at most 20,000 rows"):
         result.matrix()
 
@@ -130,6 +130,24 @@ def test_defaults_find_clear_groups_without_keeping_rows(X):
     assert model.labels_.tolist() == model.predict(X).tolist() == groups(3, 30).tolist()
     assert model.confidence_.min() == 1
     assert not model.predictor_.holds_rows
+
+
+def test_a_large_cluster_stays_whole_beside_small_ones():
+    truth = np.repeat(range(4), [1000, 100, 15, 5])
+    X = normal(len(truth), 5) + 8 * normal(4, 5, seed=2)[truth]
+    assert same_partition(truth, ConsensusClustering(4, random_state=0).fit_predict(X))
+
+
+def test_a_far_outlier_never_merges_the_blobs():
+    labels = ConsensusClustering(3, random_state=0).fit_predict(np.r_[BLOBS, [[1e6, 1e6]]])
+    assert not set(labels[:40]) & set(labels[40:80])
+
+
+def test_a_saved_model_predicts_the_same(tmp_path):
+    X, new_rows = normal(100, 3), normal(50, 3, seed=1)
+    model = ConsensusClustering(3, n_partitions=5, random_state=0).fit(X)
+    save(model, tmp_path / "model")
+    assert np.array_equal(load(tmp_path / "model").predict(new_rows), model.predict(new_rows))
 
 
 def test_the_number_of_clusters_can_be_left_open():

@@ -117,7 +117,9 @@ def test_the_weak_clusters_and_rows_are_told_apart():
     assert result.per_row[60:].min() < 0.7
 
 
-@pytest.mark.parametrize("estimator", [FuzzyCMeans(2, m=2), GaussianMixture(2, tol=1e-7)])
+@pytest.mark.parametrize(
+    "estimator", [FuzzyCMeans(2, m=2), GaussianMixture(2, tol=1e-7, max_iter=1000)]
+)
 def test_confidence_uses_the_memberships(estimator):
     X = normal(200, 1) + 3 * groups(2, 100)[:, None]
     memberships = estimator.set_params(random_state=0).fit(X).predict_proba(X)

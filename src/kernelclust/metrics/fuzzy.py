@@ -9,11 +9,12 @@ from scipy.spatial.distance import pdist
 from scipy.special import entr
 from sklearn.utils import check_array
 
-from kernelclust.core.arrays import Floats, Matrix
+from kernelclust.core.arrays import NOISE, Floats, Matrix, Seed
 from kernelclust.core.checks import check_number
 from kernelclust.core.distances import squared_distances
 from kernelclust.core.parallel import serial_blas
-from kernelclust.metrics.rows import centred, checked_rows
+from kernelclust.metrics.labels import cluster_codes, cluster_sizes
+from kernelclust.metrics.rows import centred, checked_rows, sampled_codes
 from kernelclust.metrics.silhouette_widths import silhouette_rows
 from kernelclust.metrics.spaces import Space
 
@@ -81,7 +82,13 @@ def xie_beni(
 
 
 def fuzzy_silhouette(
-    X: Matrix, memberships: ArrayLike, *, alpha: float = 1.0, **space: Unpack[Space]
+    X: Matrix,
+    memberships: ArrayLike,
+    *,
+    alpha: float = 1.0,
+    sample_size: int | None = None,
+    random_state: Seed = 0,
+    **space: Unpack[Space],
 ) -> float:
     """The mean silhouette, with rows weighted by how clearly they belong. Higher is better.
 
@@ -90,7 +97,7 @@ def fuzzy_silhouette(
 
     Parameters
     ----------
-    X, **space
+    X, sample_size, random_state, **space
         As in `silhouette`.
     memberships : array-like of shape (n_rows, n_clusters)
     alpha : float, default=1
@@ -100,10 +107,13 @@ def fuzzy_silhouette(
     X = checked_rows(X)
     shares = _checked_memberships(memberships, X.shape[0])
     second, first = np.partition(shares, -2, axis=1)[:, -2:].T
-    labels, weights = shares.argmax(axis=1), (first - second) ** alpha
-    if not (np.ptp(labels) and weights.any()):
+    codes = cluster_codes(shares.argmax(axis=1))
+    [sampled] = sampled_codes([codes], sample_size, random_state)
+    stands_for = cluster_sizes(codes) / cluster_sizes(sampled)
+    weights = (first - second) ** alpha * stands_for[codes] * (sampled != NOISE)
+    if not (codes.any() and weights.any()):
         return 0.0
-    return float(np.average(silhouette_rows(X, labels, **space), weights=weights))
+    return float(np.average(silhouette_rows(X, sampled, **space), weights=weights))
 
 
 def _checked_memberships(memberships: ArrayLike, n_rows: int | None = None) -> Floats:

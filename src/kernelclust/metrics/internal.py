@@ -2,16 +2,14 @@
 
 from collections.abc import Iterable
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from kernelclust.core.arrays import NOISE, Ints, Matrix, Seed
-from kernelclust.core.graph import neighbour_graph
+from kernelclust.core.arrays import Ints, Matrix, Seed
 from kernelclust.metrics.directions import chosen_names
 from kernelclust.metrics.labels import cluster_codes, coverage
-from kernelclust.metrics.rows import centred, checked_rows, sampled_codes
+from kernelclust.metrics.rows import centred, checked_rows
 from kernelclust.metrics.scatter import Scatter
-from kernelclust.metrics.separation import N_NEIGHBOURS, separation_on
+from kernelclust.metrics.separation import separations
 from kernelclust.metrics.silhouette_widths import silhouettes
 
 
@@ -62,12 +60,7 @@ def _scores(
         values = silhouettes(X, labellings, sample_size=sample_size, random_state=seed)
         scores["silhouette"] = values.tolist()
     if "neighbour_separation" in wanted:
-        chosen = (sampled_codes(labellings, sample_size, seed) != NOISE).any(axis=0)
-        rows = slice(None) if sample_size is None else np.flatnonzero(chosen)
-        _, affinity = neighbour_graph(X[rows], N_NEIGHBOURS)
-        scores["neighbour_separation"] = [
-            separation_on(affinity, codes[rows]) * coverage(codes) for codes in labellings
-        ]
+        scores["neighbour_separation"] = separations(X, labellings, sample_size, seed)
     if of_scatter := {"calinski_harabasz", "davies_bouldin"}.intersection(wanted):
         X = centred(X)
         for codes in labellings:

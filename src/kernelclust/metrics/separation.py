@@ -3,17 +3,22 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kernelclust.core.arrays import NOISE, Ints, Matrix
+from kernelclust.core.arrays import NOISE, Ints, Matrix, Seed
 from kernelclust.core.checks import check_number
 from kernelclust.core.graph import cluster_cuts, neighbour_graph
-from kernelclust.metrics.labels import scorable_codes
-from kernelclust.metrics.rows import checked_rows
+from kernelclust.metrics.labels import coverage, scorable_codes
+from kernelclust.metrics.rows import checked_rows, sampled_codes
 
-N_NEIGHBOURS = 10
+_N_NEIGHBOURS = 10
 
 
 def neighbour_separation(
-    X: Matrix, labels: ArrayLike, *, n_neighbours: int = N_NEIGHBOURS
+    X: Matrix,
+    labels: ArrayLike,
+    *,
+    n_neighbours: int = _N_NEIGHBOURS,
+    sample_size: int | None = None,
+    random_state: Seed = 0,
 ) -> float:
     """How well the clusters keep near neighbours together. Higher is better.
 
@@ -27,16 +32,31 @@ def neighbour_separation(
     labels : array-like of shape (n_rows,)
         Edges to noise (-1) are not counted, and the index is multiplied by the coverage.
     n_neighbours : int, default=10
+    sample_size, random_state
+        As in `silhouette`.
     """
     check_number("n_neighbours", n_neighbours, at_least=1, whole=True)
     X = checked_rows(X)
     codes = scorable_codes(labels, X.shape[0])
-    _, affinity = neighbour_graph(X, n_neighbours)
-    return separation_on(affinity, codes) * float(np.mean(codes != NOISE))
+    return separations(X, [codes], sample_size, random_state, n_neighbours)[0]
 
 
-def separation_on(affinity: Matrix, codes: Ints) -> float:
-    """The index before the coverage is charged."""
+def separations(
+    X: Matrix,
+    labellings: list[Ints],
+    sample_size: int | None,
+    seed: Seed,
+    n_neighbours: int = _N_NEIGHBOURS,
+) -> list[float]:
+    """The index of each labelling, on one graph."""
+    rows = np.arange(X.shape[0])
+    if sample_size is not None:
+        rows = rows[(sampled_codes(labellings, sample_size, seed) != NOISE).any(axis=0)]
+    _, affinity = neighbour_graph(X[rows], n_neighbours)
+    return [_kept_inside(affinity, codes[rows]) * coverage(codes) for codes in labellings]
+
+
+def _kept_inside(affinity: Matrix, codes: Ints) -> float:
     cuts, volumes = cluster_cuts(affinity, codes)
     by_chance = volumes * (1 - volumes / (volumes.sum() or 1))
     shares = np.divide(cuts, by_chance, out=np.ones(len(cuts)), where=by_chance > 0)

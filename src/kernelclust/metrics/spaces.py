@@ -3,19 +3,17 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import combinations_with_replacement
-from typing import Any, TypedDict
+from typing import TypedDict
 
 import numpy as np
-from sklearn.metrics import pairwise_distances
 from sklearn.preprocessing import normalize
 
 from kernelclust.core.arrays import Floats, Ints, Matrix, dense
 from kernelclust.core.checks import check_choice, check_number
+from kernelclust.core.dissimilarity import Metric, check_distances
 from kernelclust.core.distances import DistancesTo, inner_products
 from kernelclust.core.jit import jit
 from kernelclust.core.kernels import NAMES, Kernel, KernelFunction, check_precomputed
-from kernelclust.core.parallel import row_slices
 from kernelclust.metrics.distance_sums import Tiles
 
 
@@ -42,8 +40,9 @@ def distance_tiles(
     if kernel is None and sigma is not None:
         raise ValueError("sigma is the width of a kernel: give kernel='rbf' or another too.")
     if metric == "precomputed":
-        _check_distances(dense(X))
-        return _stored(dense(X), order)
+        distances = np.ascontiguousarray(dense(X))
+        check_distances(distances)
+        return _stored(distances, order)
     if kernel == "precomputed":
         check_precomputed(X)
         return _in_feature_space(_stored(X, order), X.diagonal()[order])
@@ -57,8 +56,10 @@ def distance_tiles(
         return _between(rows, _euclidean_to)
     if metric == "cosine":
         return _between(normalize(rows), lambda B: lambda A: (1 - inner_products(A, B)).clip(0))
-    parameters = _metric_parameters(X, metric, p)
-    return _between(rows, lambda B: partial(_in_metric, B=B, metric=metric, **parameters))
+    check_number("p", p, above=0)
+    options = {"p": p} if metric == "minkowski" else {}
+    measure = Metric.for_rows(metric, options, X, np.ones(X.shape[0]))
+    return _between(rows, lambda B: partial(measure, B=B))
 
 
 def _between(X: Matrix, prepare: Callable[[Matrix], Callable[[Matrix], Floats]]) -> Tiles:
@@ -111,37 +112,3 @@ def _kernel(X: Matrix, name: str | KernelFunction, sigma: float | None) -> Kerne
     check_number("sigma", sigma, above=0, also=[None])
     kernel = Kernel(name)
     return replace(kernel, sigma=sigma or kernel.natural_width(X)) if kernel.has_width else kernel
-
-
-def _in_metric(A: Matrix, B: Matrix, metric: object, **parameters: Any) -> Floats:
-    distances: Floats = pairwise_distances(A, B, metric=metric, **parameters)
-    if not np.isfinite(distances).all():
-        raise ValueError(f"The metric {metric!r} is not defined for some pairs of these rows.")
-    return distances
-
-
-def _metric_parameters(X: Matrix, metric: object, p: float) -> dict[str, Any]:
-    """Left to itself, SciPy would estimate a metric's scales afresh on every tile."""
-    if metric == "minkowski":
-        check_number("p", p, above=0)
-        return {"p": p}
-    if metric == "seuclidean":
-        variances = dense(X).var(axis=0, ddof=1)
-        return {"V": np.where(variances > 0, variances, 1)}
-    if metric == "mahalanobis":
-        return {"VI": np.linalg.pinv(np.atleast_2d(np.cov(dense(X), rowvar=False)))}
-    return {}
-
-
-def _check_distances(matrix: Floats) -> None:
-    if matrix.shape[0] != matrix.shape[1]:
-        raise ValueError(f"Precomputed distances must be square; got shape {matrix.shape}.")
-    slack = 1e-5 * matrix.max()
-    if matrix.diagonal().max() > slack or matrix.min() < -slack:
-        raise ValueError(
-            "Precomputed distances have a zero diagonal and no negative value. "
-            "For similarities, use kernel='precomputed'."
-        )
-    for a, b in combinations_with_replacement(row_slices(len(matrix), 256), 2):
-        if np.abs(matrix[a, b] - matrix[b, a].T).max() > slack:
-            raise ValueError("Precomputed distances must be symmetric, but these are not.")

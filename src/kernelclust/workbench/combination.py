@@ -15,6 +15,7 @@ from kernelclust.core.arrays import NOISE, Floats, Ints, Seed, generator, renumb
 from kernelclust.core.checks import check_choice, check_number, distinct_rows
 from kernelclust.core.ensemble import UNSEEN, Ensemble, Tally, narrowed
 from kernelclust.core.graph import spectral_embedding
+from kernelclust.core.parallel import one_thread
 from kernelclust.core.warnings import CollapseWarning
 from kernelclust.metrics.labels import cluster_codes, label_array
 
@@ -145,7 +146,8 @@ def _bipartite_cut(ensemble: Ensemble, k: int, rng: np.random.Generator) -> Ints
     vectors = spectral_embedding(sparse.csr_array(incidence.T @ steps), k)
     embedding = normalize(steps @ (vectors / np.sqrt(incidence.sum(axis=0))[:, None]))
     kmeans = KMeans(k, n_init=5, random_state=int(rng.integers(2**31 - 1)))
-    return np.asarray(kmeans.fit_predict(embedding))
+    with one_thread():  # scikit-learn's sums depend on its thread count
+        return np.asarray(kmeans.fit_predict(embedding))
 
 
 # Each cut, and the number of rows on which it is found.

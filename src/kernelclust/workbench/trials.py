@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
@@ -11,12 +12,12 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import threadpool_limits
 
 from kernelclust.core.arrays import Floats, Ints, Matrix, renumber, sample_indices
 from kernelclust.core.checks import check_number
 from kernelclust.core.neighbours import NeighbourVote
-from kernelclust.core.parallel import parallel_map, row_slices
+from kernelclust.core.parallel import one_thread, parallel_map, row_slices, thread_count
 from kernelclust.core.prediction import Predictor
 from kernelclust.core.warnings import CollapseWarning
 from kernelclust.estimators.base import Clusterer
@@ -116,18 +117,17 @@ def repeated(
     check_number("n_jobs", n_jobs, at_least=-1, whole=True, also=[None])
     n_threads = None if n_jobs is None else joblib.effective_n_jobs(n_jobs)
     generators = rng.spawn(times)
-    libraries = ThreadpoolController()
-    openmp = libraries.select(user_api="openmp")
 
     def attempt(number: int) -> Result | Exception:
         try:
-            with openmp.limit(limits=1):
+            with one_thread():
                 return work(number, generators[number])
         except Exception as error:
             return error.with_traceback(None)  # the frames hold a copy of the data
 
-    for batch in row_slices(times, 5 * (n_threads or joblib.cpu_count())):
-        with libraries.limit(limits=n_threads, user_api="blas"), warnings.catch_warnings():
+    for batch in row_slices(times, 5 * (n_threads or thread_count())):
+        limit = threadpool_limits(n_threads, "blas") if n_threads else nullcontext()
+        with limit, warnings.catch_warnings():
             # A poor fit to a perturbed problem is a finding, and shows in the scores.
             warnings.simplefilter("ignore", CollapseWarning)
             warnings.simplefilter("ignore", ConvergenceWarning)
