@@ -1,7 +1,7 @@
 """Time kernelclust beside its peers, each in a process of its own.
 
-    python -m benchmarks.speed            every contest; rewrites the table in docs/performance.md
-    python -m benchmarks.speed fcm svc    only contests whose names start so; prints the table
+python -m benchmarks.speed            every contest; rewrites the table in docs/performance.md
+python -m benchmarks.speed fcm svc    only contests whose names start so; prints the table
 """
 
 import argparse

@@ -10,7 +10,7 @@ from kernelclust.core.centres import Centres
 from kernelclust.core.collapse import Health, examine
 from kernelclust.core.distances import spaced_rows, squared_distances
 from kernelclust.core.embeddings import KernelColumns
-from kernelclust.core.fuzziness import crisper, default_rule
+from kernelclust.core.fuzziness import sound_rules
 from kernelclust.core.geometry import block_cost
 from kernelclust.core.loop import Runs, Schedule, iterate
 from kernelclust.core.rules import Entropy, Hard, Power, Rule
@@ -20,7 +20,6 @@ from kernelclust.core.sources import embed
 from kernelclust.core.spaces import Space
 
 _FUZZY_STARTS = 3
-_BACK_OFFS = 15
 _GRAPH_PILOT_ROWS = 1000
 
 
@@ -43,42 +42,25 @@ class Plan:
 
 def fit(space: Space, plan: Plan, rng: np.random.Generator) -> tuple[Rule, Runs]:
     """The rule, and the best run in the large geometry."""
-    starts = _starts(space, plan, rng)
-    chosen = False
-    if plan.searches and plan.n_init > 1:
+    starts, chosen = _starts(space, plan, rng), False
+    searched = plan.searches and plan.n_init > 1
+    if searched:
         starts, chosen = _searched(space, plan, starts, rng)
-        crisp = starts[:1]
-    elif isinstance(plan.rule, str):
-        crisp = best_partitions(space.small, starts, 1, improve=False)
-        starts = crisp if plan.searches else starts
-    if isinstance(plan.rule, str):
-        rule = default_rule(plan.rule, space.small, crisp)
-        return _backed_off(space, plan, rule, starts, crisp, chosen)
-    return plan.rule, _finished(
-        space, plan, plan.rule, _rough(space, plan, plan.rule, starts).best()
-    )
+    if not isinstance(plan.rule, str):
+        return plan.rule, _finished(
+            space, plan, plan.rule, _rough(space, plan, plan.rule, starts).best()
+        )
 
-
-def _backed_off(
-    space: Space, plan: Plan, rule: Power | Entropy, starts: Floats, crisp: Floats, chosen: bool
-) -> tuple[Rule, Runs]:
-    """Lower the fuzziness until the centres stay at least half as far apart as the hard ones.
-
-    A partition that was `chosen` for its gaps, and not for its objective, must also survive.
-    """
-    geometry = space.small if _restarts_on_sample(plan) else space.large
-    least_gap = space.small.gaps(crisp).min() / 4
-    for _ in range(_BACK_OFFS):
-        runs = _rough(space, plan, rule, starts)
-        sound = geometry.gaps(runs.centres).min(axis=(1, 2)) >= least_gap
-        if chosen and geometry is space.small:
-            sound &= (geometry.labels(runs.centres) == geometry.labels(crisp)).mean() > 0.99
-        if sound.any():
-            best = _finished(space, plan, rule, runs[np.flatnonzero(sound)].best())
-            if space.large.gaps(best.centres).min() >= least_gap / 2:
-                return rule, best
-        rule = crisper(rule)
-    return rule, _finished(space, plan, rule, _rough(space, plan, rule, starts).best())
+    crisp = starts[:1] if searched else best_partitions(space.small, starts, 1, improve=False)
+    for rule, trial in sound_rules(plan.rule, space.small, crisp, keep_labels=chosen):
+        runs = _rough(space, plan, rule, trial if plan.searches else starts)
+        best = _finished(space, plan, rule, runs.best())
+        # All rows can be less forgiving than a sample of them, on which chance parts the centres.
+        shrunk = space.large.gaps(best.centres).min() < space.small.gaps(crisp).min() / 4
+        distinct = health(space, rule, best.centres).n_distinct[0] == plan.n_clusters
+        if distinct and not (shrunk and plan.searches):
+            break
+    return rule, best
 
 
 def fit_each(space: Space, plan: Plan, rng: np.random.Generator) -> tuple[Rule, Runs]:
@@ -109,7 +91,8 @@ def _searched(
 ) -> tuple[Floats, bool]:
     """The best few hard optima, or else the one chosen for its gaps; and whether it is that."""
     geometry, n_clusters = space.small, plan.n_clusters
-    most, drawn = 1 if plan.rule == Hard() else _FUZZY_STARTS, len(starts) > 1
+    most = _FUZZY_STARTS if isinstance(plan.rule, Power | Entropy) else 1
+    drawn = len(starts) > 1
     if not (drawn and plan.curved and 1 < n_clusters < len(space.sample) / 3):
         return best_partitions(geometry, starts, most, improve=drawn), not drawn
     chains = _chains(space, n_clusters, rng)

@@ -1,5 +1,7 @@
 """How fuzzy a fit can be: the default m and lam, and the values at which all centres merge."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import linalg
 
@@ -7,14 +9,41 @@ from kernelclust.core.arrays import Floats, Matrix, weighted_median
 from kernelclust.core.distances import spaced_rows, squared_distances
 from kernelclust.core.geometry import Geometry
 from kernelclust.core.kernels import Kernel
+from kernelclust.core.loop import iterate
 from kernelclust.core.parallel import serial_blas
 from kernelclust.core.rules import Entropy, Power
+from kernelclust.core.search import ROUGH
 
 _MEDIAN_OF_SQUARED_NORMAL = 0.455
+_LEAST_SPACING = 0.8  # of the closest two centres, as a share of that of the hard ones
+_BACK_OFF = 0.6
+_ATTEMPTS = 15
 _CORE_ODDS = 10  # a typical row of a cluster that stands apart is at least this sure of it
 
 
-def default_rule(membership: str, geometry: Geometry, centres: Floats) -> Power | Entropy:
+def sound_rules(
+    membership: str, geometry: Geometry, crisp: Floats, *, keep_labels: bool
+) -> Iterator[tuple[Power | Entropy, Floats]]:
+    """Ever crisper rules that keep the hard centres `crisp` apart, each with its own centres.
+
+    With `keep_labels` they keep the hard partition too. The last is given however it does.
+    """
+    rule = _first_guess(membership, geometry, crisp)
+    least_gap, labels = _LEAST_SPACING**2 * geometry.gaps(crisp).min(), geometry.labels(crisp)
+    for attempt in range(_ATTEMPTS):
+        centres = iterate(geometry, rule, crisp, ROUGH).centres
+        # Without real clusters, labels drift at any fuzziness: that earns one step back, no more.
+        least_kept = 0.99 if keep_labels else 0.95 * (attempt == 0)
+        kept = (geometry.labels(centres) == labels).mean() >= least_kept
+        if (kept and geometry.gaps(centres).min() >= least_gap) or attempt == _ATTEMPTS - 1:
+            yield rule, centres
+        if isinstance(rule, Power):
+            rule = Power(1 + (rule.m - 1) * _BACK_OFF)
+        else:
+            rule = Entropy(rule.lam * _BACK_OFF)
+
+
+def _first_guess(membership: str, geometry: Geometry, centres: Floats) -> Power | Entropy:
     """The fuzziness that suits a hard partition, given as one run of centres.
 
     With lam at twice the variance across the borders between clusters, the entropy rule gives
@@ -44,10 +73,6 @@ def default_rule(membership: str, geometry: Geometry, centres: Floats) -> Power 
     apart = of_least_sure_cluster(contrast) / np.log(_CORE_ODDS * (n_clusters - 1))
     touching = lam / max(weighted_median(near, weights), 1e-300)
     return Power(1 + float(np.clip(max(touching, apart), 1e-6, 1)))
-
-
-def crisper(rule: Power | Entropy) -> Power | Entropy:
-    return Power(1 + (rule.m - 1) * 0.6) if isinstance(rule, Power) else Entropy(rule.lam * 0.6)
 
 
 @serial_blas()

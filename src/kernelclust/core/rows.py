@@ -15,7 +15,7 @@ from kernelclust.core.parallel import parallel_map, row_slices
 Total = TypeVar("Total")
 
 STORE_BYTES = 2**29  # embedded rows past this size are recomputed on each pass
-CACHE_CELLS = 2**16  # numbers that a block may touch and still stay in a core's cache
+CACHE_CELLS = 2**17  # numbers that a block may touch and still stay in a core's cache
 _TASKS = 16  # fixed, so that sums are grouped alike for any number of threads
 
 
