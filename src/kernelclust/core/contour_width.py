@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from kernelclust.core.arrays import NOISE, Floats, Ints, renumber
+from kernelclust.core.arrays import NOISE, Ints, renumber
 from kernelclust.core.contours import Cloud, Contours, fit_contours
 from kernelclust.core.criterion import judge
 from kernelclust.core.distances import squared_distances
@@ -20,8 +20,12 @@ _STEP = 2**0.5
 _FINEST_STEP = 1.03
 _FINEST_STEP_TO_COUNT = 1.0002
 _STRAY_SIZE = 0.005  # a cluster with no more of the weight is a stray
-_CRUMBLED_SHARE = 0.06  # of the weight in strays
+_CRUMBLED_SHARE = 0.04  # of the weight in strays
 _CRUMBLED_STRAYS = 5
+_LASTING_RANGE = 1.3  # widest over narrowest
+_LONG_RANGE = 2.5
+_DEBRIS_SIZE = 0.06  # of the largest cluster
+_DEBRIS_SHARE = 0.15  # of the weight
 _WIDTHS_TRIED_ON_ALL = 3
 
 
@@ -56,13 +60,15 @@ class _Sweep:
     def __init__(self, cloud: Cloud, known: list[Contours] | None = None) -> None:
         self.cloud = cloud
         self.fits = {fit.sphere.sigma: fit for fit in known or []}
+        one_row = min(1, np.median(cloud.weights))
+        self.stray_weight = max(one_row, _STRAY_SIZE * cloud.weights.sum())
 
     def search(self, n_clusters: int | None) -> list[Contours]:
         """The fits that give the best partition, from the middle of their range outwards."""
         if n_clusters is None:
             self._descend(self._has_crumbled)
             self._bisect(self._hides_a_split, _FINEST_STEP)
-            return self._best(list(self.fits))
+            return self._best(self._convincing())
 
         def straddle(wide: float, narrow: float) -> bool:
             fewest, most = sorted([self._count(wide), self._count(narrow)])
@@ -90,7 +96,8 @@ class _Sweep:
     def _descend(self, is_far_enough: Callable[[float], bool]) -> None:
         rows = self.cloud.rows
         # Two rows part below 0.45 of their distance, and none are more than twice this apart.
-        sigma = float(np.sqrt(squared_distances(rows, rows[:1]).max())) or 1.0
+        mean = (self.cloud.weights / self.cloud.weights.sum()) @ rows
+        sigma = float(np.sqrt(squared_distances(rows, mean[None]).max())) or 1.0
         narrowest = self.cloud.neighbours[0].min(initial=sigma) / 8
         while not is_far_enough(sigma) and self._count(sigma) < len(self.cloud):
             sigma /= _STEP
@@ -124,22 +131,40 @@ class _Sweep:
         return renumber(fit.labels(self.cloud.rows))
 
     def _without_strays(self, labels: Ints) -> Ints:
-        weights: Floats = self.cloud.weights
-        stray_weight = max(min(1, np.median(weights)), _STRAY_SIZE * weights.sum())
-        return np.where(np.bincount(labels, weights)[labels] > stray_weight, labels, NOISE)
+        sizes = np.bincount(labels, self.cloud.weights)
+        return np.where(sizes[labels] > self.stray_weight, labels, NOISE)
+
+    def _convincing(self) -> list[float]:
+        """The widths worth judging, or else the widest, which gives one cluster.
+
+        Chance gaps open just before everything crumbles. So a partition must hold over a long
+        range of widths, or be a clean split; and clean splits that last outrank brief ones.
+        """
+        widths = np.array(sorted(self.fits))
+        counts = np.array(
+            [renumber(self._without_strays(self._labels(sigma))).max() + 1 for sigma in widths]
+        )
+        logs = np.log(np.r_[widths[0], widths, widths[-1]])
+        ranges = np.exp(np.bincount(counts, (logs[2:] - logs[:-2]) / 2))[counts]
+        clean = np.array([self._splits_cleanly(sigma) for sigma in widths])
+        lasting = clean & (ranges > _LASTING_RANGE)
+        chosen = (lasting if lasting.any() else clean) | ((counts > 1) & (ranges > _LONG_RANGE))
+        return widths[chosen].tolist() or [widths[-1]]
+
+    def _splits_cleanly(self, sigma: float) -> bool:
+        sizes = np.bincount(self._labels(sigma), self.cloud.weights)
+        is_debris = sizes <= max(_DEBRIS_SIZE * sizes.max(), self.stray_weight)
+        return bool((~is_debris).sum() > 1 and sizes @ is_debris < _DEBRIS_SHARE * sizes.sum())
 
     def _best(self, widths: list[float]) -> list[Contours]:
-        plateaus: dict[bytes, list[float]] = {}
+        by_partition: dict[bytes, list[float]] = {}
         for sigma in sorted(widths, reverse=True):
-            plateaus.setdefault(self._labels(sigma).tobytes(), []).append(sigma)
-        ranges = list(plateaus.values())
-        partitions = [self._without_strays(self._labels(plateau[0])) for plateau in ranges]
-        real = [i for i, labels in enumerate(partitions) if renumber(labels).max() > 0] or [0]
-        best = real[0]
-        if len(real) > 1:
-            verdict = judge(self.cloud.rows, [partitions[i] for i in real], self.cloud.weights)
-            best = real[verdict.best]
-        plateau = ranges[best]
+            by_partition.setdefault(self._labels(sigma).tobytes(), []).append(sigma)
+        plateaus = list(by_partition.values())
+        plateau = plateaus[0]
+        if len(plateaus) > 1:
+            partitions = [self._without_strays(self._labels(each[0])) for each in plateaus]
+            plateau = plateaus[judge(self.cloud.rows, partitions, self.cloud.weights).best]
         middle = len(plateau) // 2
         order = sorted(range(len(plateau)), key=lambda place: (abs(place - middle), -place))
         return [self.fits[plateau[place]] for place in order]

@@ -6,16 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from kernelclust.core.arrays import NOISE, Floats, Ints, Matrix
+from kernelclust.core.distances import DistancesTo
 from kernelclust.core.duplicates import thin_out
 from kernelclust.core.neighbours import nearest_neighbours, other_neighbours
 from kernelclust.core.parallel import parallel_map, row_slices
 from kernelclust.core.segments import connected_rows, segments_inside
-from kernelclust.core.sphere import Sphere, enclosing_sphere
+from kernelclust.core.sphere import Sphere, TabulatedRows, enclosing_sphere
 
 _FIRST_NEIGHBOURS = 6
+_TABULATED_COLUMNS = 48
 _CANDIDATE_ANCHORS = 3
 _DISPUTED_BLOCK = 512
-_COMPANIONS = 12  # rows that join the sample with each support vector, so that it is not cut off
+_COMPANIONS = 6  # rows that join the sample with each support vector, so that it is not cut off
 # Past these, the sphere around every row would have thousands of support vectors.
 _MAX_SAMPLE_SUPPORT = 500
 _MAX_OUTLIERS = 2000
@@ -85,6 +87,15 @@ class Cloud:
     def neighbours(self) -> tuple[Floats, Ints]:
         return other_neighbours(self.rows, _FIRST_NEIGHBOURS)
 
+    @cached_property
+    def tabulated(self) -> TabulatedRows:
+        return TabulatedRows(DistancesTo(self.rows, np.float64)(self.rows), np.arange(len(self)))
+
+    @property
+    def upper(self) -> Floats:
+        """The bound on each row's coefficient; out of reach where no row may stay outside."""
+        return self.weights / (self.nu * self.weights.sum()) if self.nu else np.full(len(self), 2.0)
+
     def subset(self, kept: Ints) -> "Cloud":
         return Cloud(self.rows[kept], self.weights[kept], self.nu)
 
@@ -93,13 +104,16 @@ class Cloud:
         return self if len(self) <= size else Cloud(self.rows[kept], weights, self.nu)
 
     def sphere(self, sigma: float) -> Sphere:
-        shares = self.weights / self.weights.sum()
-        upper = shares / self.nu if self.nu else np.full(len(self), 2.0)
-        return enclosing_sphere(self.rows, upper, sigma)
+        is_wide = self.rows.shape[1] > _TABULATED_COLUMNS
+        return enclosing_sphere(self.tabulated if is_wide else self.rows, self.upper, sigma)
 
     def contours(self, sphere: Sphere) -> Contours:
         """Label these rows by the segment test, and make anchors of those inside."""
-        labels = connected_rows(sphere, self.rows, self.neighbours)
+        if isinstance(sphere.vectors, TabulatedRows):
+            labels = connected_rows(sphere, self.tabulated, self.neighbours)
+            sphere = replace(sphere, vectors=self.rows[sphere.vectors.numbers])
+        else:
+            labels = connected_rows(sphere, self.rows, self.neighbours)
         inside = labels != NOISE
         return Contours(sphere, self.rows[inside], labels[inside])
 
@@ -115,7 +129,7 @@ def fit_contours(
     sphere = sample.sphere(sigma)
     if len(sphere.coefficients) > _MAX_SAMPLE_SUPPORT or cloud.nu * len(cloud) > _MAX_OUTLIERS:
         return sample.contours(sphere)
-    sphere = cloud.sphere(sigma)
+    sphere = enclosing_sphere(cloud.rows, cloud.upper, sigma)
     _, boundary = nearest_neighbours(cloud.rows, sphere.vectors, _COMPANIONS)
     return cloud.subset(np.union1d(sampled, boundary)).contours(sphere)
 

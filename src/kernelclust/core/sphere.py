@@ -28,9 +28,28 @@ _MAX_ROUNDS = 60
 _BLOCK_CELLS = 2**17
 
 
+@dataclass(frozen=True)
+class TabulatedRows:
+    """Stands in for rows whose squared distances are cheaper to look up than to compute again."""
+
+    table: Floats
+    numbers: Ints
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.numbers.shape
+
+    def __getitem__(self, rows: Ints | slice) -> "TabulatedRows":
+        return TabulatedRows(self.table, self.numbers[rows])
+
+
 def exponents(A: Matrix, B: Matrix, sigma: float) -> Floats:
     """The logarithm of the kernel between the rows of `A` and `B`, in float64."""
-    result = DistancesTo(B, np.float64)(A)
+    result: Floats
+    if isinstance(A, TabulatedRows):
+        result = A.table[A.numbers].take(B.numbers, axis=1)
+    else:
+        result = DistancesTo(B, np.float64)(A)
     result *= -0.5 / sigma**2
     return result
 
@@ -93,7 +112,7 @@ def _solve(
         part = coefficients[working]
         goal = max(precision / 2, min(_ROUGH_PRECISION, violation) * violation)
         if len(working) > len(support) + room:
-            _solve(X[working], upper[working], sigma, part, max(precision / 2, goal**2))
+            _solve(X[working], upper[working], sigma, part, goal)
         else:
             gram = exponential(exponents(X[working], X[working], sigma))
             minimise_on_simplex(gram, upper[working], part, goal)

@@ -27,10 +27,10 @@ class CURE(Clusterer):
         At most 3,000.
     n_representatives : int, default=10
         Per cluster. More can follow a more winding shape.
-    shrink : float in [0, 1], default=0.3
+    shrink : float in [0, 1], default=0.2
         How far representatives move towards their cluster's mean. Near 0 the method is like
         single linkage, and at 1 it is centroid linkage.
-    outlier_size : float in [0, 1], default=0.25
+    outlier_size : float in [0, 1], default=0.5
         A group smaller than this share of an average cluster is taken for outliers, and joins
         the nearest cluster, unless it is far enough away to make up for its size. With 0,
         the clusters are simply the last `n_clusters` to be left.
@@ -59,8 +59,8 @@ class CURE(Clusterer):
         n_clusters: int = 8,
         *,
         n_representatives: int = 10,
-        shrink: float = 0.3,
-        outlier_size: float = 0.25,
+        shrink: float = 0.2,
+        outlier_size: float = 0.5,
         sample_size: int = 2500,
         random_state: Seed = 0,
     ) -> None:
