@@ -45,7 +45,10 @@ def growth(method):
 def grows_linearly(ours, _):
     seconds, ari = np.array(ours.answer["seconds"]), ours.answer["ari"]
     steps, extra = seconds[1:] / seconds[:-1], (ours.peak_bytes - ours.answer["in_and_out"]) / 1e9
-    figures = f"time per step up {steps[0]:.1f}x and {steps[1]:.1f}x; ARI {ari:.3f}; {extra:.2f} GB beyond input and outputs"
+    figures = (
+        f"time per step up {steps[0]:.1f}x and {steps[1]:.1f}x; ARI {ari:.3f}; "
+        f"{extra:.2f} GB beyond input and outputs"
+    )
     return steps.max() <= 12 and ari >= 0.99 and extra <= 1, figures
 
 

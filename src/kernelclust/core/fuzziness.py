@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import linalg
 
 from kernelclust.core.arrays import Floats, Matrix, weighted_median
 from kernelclust.core.distances import spaced_rows, squared_distances
 from kernelclust.core.geometry import Geometry
 from kernelclust.core.kernels import Kernel
-from kernelclust.core.loop import iterate
+from kernelclust.core.loop import Schedule, iterate
 from kernelclust.core.parallel import serial_blas
 from kernelclust.core.rules import Entropy, Power
 from kernelclust.core.search import ROUGH
@@ -18,6 +17,7 @@ _MEDIAN_OF_SQUARED_NORMAL = 0.455
 _LEAST_SPACING = 0.8  # of the closest two centres, as a share of that of the hard ones
 _BACK_OFF = 0.6
 _ATTEMPTS = 15
+_THOROUGH = Schedule(max_iter=300, tol=1e-5)  # a partition can wear away slowly
 _CORE_ODDS = 10  # a typical row of a cluster that stands apart is at least this sure of it
 
 
@@ -31,7 +31,7 @@ def sound_rules(
     rule = _first_guess(membership, geometry, crisp)
     least_gap, labels = _LEAST_SPACING**2 * geometry.gaps(crisp).min(), geometry.labels(crisp)
     for attempt in range(_ATTEMPTS):
-        centres = iterate(geometry, rule, crisp, ROUGH).centres
+        centres = iterate(geometry, rule, crisp, _THOROUGH if keep_labels else ROUGH).centres
         # Without real clusters, labels drift at any fuzziness: that earns one step back, no more.
         least_kept = 0.99 if keep_labels else 0.95 * (attempt == 0)
         kept = (geometry.labels(centres) == labels).mean() >= least_kept
@@ -94,5 +94,4 @@ def critical_values(X: Matrix, kernel: Kernel | None = None) -> tuple[float, flo
 
 
 def _top_eigenvalue(matrix: Floats) -> float:
-    last = len(matrix) - 1
-    return float(linalg.eigvalsh(matrix, subset_by_index=[last, last])[0])
+    return float(np.linalg.eigvalsh(matrix)[-1])  # LAPACK's partial solver fails on equal values

@@ -27,7 +27,7 @@ class Runs:
         return Runs(self.centres[runs], self.cost[runs], self.n_iter[runs], self.converged[runs])
 
     def best(self) -> "Runs":
-        return self[self.cost.argmin(keepdims=True)]
+        return self[self.cost.argmin(axis=0, keepdims=True)]
 
 
 def iterate(

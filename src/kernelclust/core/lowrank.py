@@ -17,6 +17,8 @@ _AUTO_LANDMARKS = 512
 # Both are shares of what the last direction that can separate clusters explains.
 _LEAST_LANDMARK_GAIN = 0.03
 _LEAST_DIRECTION_GAIN = 0.1
+_NEGLIGIBLE = 0.005  # of the variance in feature space
+_SPARE_DIRECTIONS = 20
 _MOST_ERROR = 0.15  # relative, over pairs of rows; a kernel approximated worse is narrow
 
 
@@ -62,7 +64,7 @@ def approximate(
 ) -> Approximation:
     """A feature space of the given rank, or of the least that serves `n_clusters` clusters."""
     shares = weights / weights.sum()
-    most = max(_AUTO_LANDMARKS, 6 * n_clusters) if rank is None else max(2 * rank, _BATCH)
+    most = max(_AUTO_LANDMARKS, 3 * n_clusters) if rank is None else max(2 * rank, _BATCH)
     landmarks, factor = _pivoted_cholesky(
         kernel, sample, shares, most, n_clusters if rank is None else None, dtype
     )
@@ -71,7 +73,10 @@ def approximate(
     gains, directions = gains[::-1], directions[:, ::-1]
     if rank is None:
         last_needed = gains[min(n_clusters, len(gains) - 1)]
-        rank = max(3 * n_clusters, int((gains > _LEAST_DIRECTION_GAIN * last_needed).sum()))
+        from_here_on = np.cumsum(gains[::-1])[::-1]
+        useful = gains > _LEAST_DIRECTION_GAIN * last_needed
+        useful &= from_here_on > _NEGLIGIBLE * gains[1:].sum()  # the first is mostly the mean
+        rank = max(n_clusters + _SPARE_DIRECTIONS, int(useful.sum()))
     directions = directions[:, :rank]
     projection = linalg.solve_triangular(factor[:, landmarks], directions, check_finite=False)
     embedding = LowRank(
@@ -117,9 +122,9 @@ def _pivoted_cholesky(
         residual -= explained.sum(axis=0)
         landmarks = np.append(landmarks, batch[kept])
         gains = np.append(gains, explained @ shares)
-        if n_clusters and len(gains) > 3 * n_clusters:
-            last_needed = np.sort(gains)[-n_clusters - 1]
-            if gains[done:].mean() < _LEAST_LANDMARK_GAIN * last_needed:
+        if n_clusters and len(gains) >= n_clusters + 2 * _SPARE_DIRECTIONS:
+            little_gained = gains[done:].mean() < _LEAST_LANDMARK_GAIN * np.sort(gains)[-n_clusters]
+            if little_gained or residual @ shares < _NEGLIGIBLE * gains[1:].sum():
                 break
     if not len(landmarks):
         raise ValueError("The kernel has no positive diagonal, so it has no feature space.")
@@ -146,4 +151,4 @@ def _pair_error(kernel: Kernel, sample: Matrix, factor: Floats, landmarks: Ints)
     error = exact - factor[:, probe].T @ factor[:, probe]
     np.fill_diagonal(exact, 0)
     np.fill_diagonal(error, 0)
-    return float(np.linalg.norm(error) / max(np.linalg.norm(exact), 1e-300))
+    return float(np.linalg.norm(error) / (np.linalg.norm(exact) + 1e-300))

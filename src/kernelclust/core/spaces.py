@@ -10,7 +10,7 @@ from kernelclust.core.embeddings import InputSpace, KernelColumns, PrecomputedCo
 from kernelclust.core.geometry import Euclidean, FeatureSpace, Geometry
 from kernelclust.core.graph_kernel import graph_rows
 from kernelclust.core.kernels import Kernel
-from kernelclust.core.lowrank import approximate
+from kernelclust.core.lowrank import Approximation, approximate
 from kernelclust.core.rows import STORE_BYTES, Embedding, Reducible, Rows
 from kernelclust.core.sampling import Sample, choose_rows, draw_sample
 from kernelclust.core.sources import embed
@@ -18,12 +18,13 @@ from kernelclust.core.sources import embed
 SAMPLE_ROWS = 3000  # also the most rows for which rank="auto" is exact
 EXACT_ROWS = 100_000
 GRAPH_ROWS = 20_000
+_SMALL_ROWS = 500  # up to here float32 would save no time
 _KERNEL_BYTES = 2**31  # an exact kernel matrix past this size is recomputed in tiles
 
 
 def capacity(n_clusters: int) -> int:
     """The number of clusters that a space is built for: rounded up, so that many k share it."""
-    return 10 << max(0, int(np.ceil(np.log2(n_clusters / 10))))
+    return max(10, int(np.ceil(10 * 1.5 ** np.ceil(np.log(n_clusters / 10) / np.log(1.5)))))
 
 
 def sample_size(n_clusters: int) -> int:
@@ -81,7 +82,8 @@ def feature_space(
     sampled = len(sample) < X.shape[0]
     if kernel.name == "linear" and not isinstance(rank, int):
         return input_space(X, weights, sample)
-    dtype = kernel_dtype(kernel, sample.X) if sampled else "float64"
+    single = sampled or (X.dtype == np.float32 and len(sample) > _SMALL_ROWS)
+    dtype = kernel_dtype(kernel, sample.X) if single else "float64"
     if rank is None or (rank == "auto" and not sampled):
         small = _exact(kernel, sample.X, sample.weights, dtype)
         large = _exact(kernel, X, weights, dtype) if sampled else small
@@ -89,27 +91,29 @@ def feature_space(
 
     wanted = rank if isinstance(rank, int) else None
     fit = approximate(kernel, sample.X, sample.weights, wanted, capacity(n_clusters), dtype)
-    if fit.is_narrow and wanted is None:
-        # No few directions hold a narrow kernel: solve the sample exactly and assign the rest.
-        small = _exact(kernel, sample.X, sample.weights, dtype)
-        columns = small.rows.embedding
-        rows = embed(X, columns, weights, 0)
-        return Space(sample, small, small, rows, columns, len(sample), fit.trace_left_out)
+    if wanted or not fit.is_narrow:
+        return _low_rank_space(X, weights, sample, fit)
+    # No few directions hold a narrow kernel: solve the sample exactly and assign the rest.
+    small = _exact(kernel, sample.X, sample.weights, dtype)
+    columns = small.rows.embedding
+    rows = embed(X, columns, weights, 0)
+    return Space(sample, small, small, rows, columns, len(sample), fit.trace_left_out)
 
-    embedding = fit.embedding
-    small = large = Euclidean(Rows(sample.X, embedding, sample.weights).stored(np.inf))
-    rows = small.source
-    if sampled:
+
+def _low_rank_space(X: Matrix, weights: Floats | None, sample: Sample, fit: Approximation) -> Space:
+    embedding, budget = fit.embedding, STORE_BYTES // 2
+    small = Euclidean(Rows(sample.X, embedding, sample.weights).stored(np.inf))
+    if len(sample) == X.shape[0]:
+        large, rows = small, small.source
+    elif X.shape[0] * embedding.mean.nbytes <= budget:
+        rows = embed(X, embedding, weights)
+        large = Euclidean(rows)
+    else:
+        # Features cost far more than a pass over them, so polish on as many as can be kept.
+        row_bytes = embedding.mean.nbytes + sample.X.size // len(sample) * sample.X.dtype.itemsize
+        indices, kept_weights = choose_rows(X, weights, budget // row_bytes)
+        large = Euclidean(embed(X[indices], embedding, kept_weights))
         rows = embed(X, embedding, weights, 0)
-        row_bytes = embedding.mean.nbytes
-        if X.shape[0] * row_bytes <= STORE_BYTES / 2:
-            rows = embed(X, embedding, weights)
-            large = Euclidean(rows)
-        else:
-            # Features cost far more than a pass over them, so polish on as many as can be kept.
-            row_bytes += sample.X.size // len(sample) * sample.X.dtype.itemsize
-            indices, kept_weights = choose_rows(X, weights, STORE_BYTES // 2 // row_bytes)
-            large = Euclidean(embed(X[indices], embedding, kept_weights))
     return Space(sample, small, large, rows, embedding, len(embedding.mean), fit.trace_left_out)
 
 

@@ -275,10 +275,11 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
     def _adopt(self, model: Centres, dtype: Any) -> None:
         self.predictor_ = model
         self._n_features_out = len(model.norms)
-        vars(self).pop("cluster_centers_", None)
         if isinstance(model.embedding, InputSpace):
             origin = 0 if model.embedding.origin is None else model.embedding.origin
             self.cluster_centers_ = (model.vectors + origin).astype(dtype)
+        elif hasattr(self, "cluster_centers_"):  # left by a fit with other parameters
+            del self.cluster_centers_
 
     def _label(self, X: Matrix, rows: Any) -> None:
         model, soft = self.predictor_, not isinstance(self.predictor_.rule, Hard)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -29,7 +29,6 @@ def per_chunk(
     function: Callable[[Matrix], Any], X: Matrix, dtype: DTypeLike, n_columns: int | None = None
 ) -> Floats:
     """`function(X)`, with a value or `n_columns` values per row; lazy if `X` is."""
-    result: Floats
     if not is_dask(X):
         result = function(X)
     elif n_columns is None:
@@ -37,7 +36,7 @@ def per_chunk(
     else:
         chunks, meta = (X.chunks[0], (n_columns,)), np.empty((0, 0), dtype)
         result = X.map_blocks(partial(_on_finite, function), chunks=chunks, meta=meta)
-    return result
+    return cast(Floats, result)
 
 
 def _on_finite(function: Callable[[Matrix], Any], chunk: Floats) -> Any:
