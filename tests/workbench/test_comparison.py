@@ -43,6 +43,7 @@ def test_the_table_summarises_the_runs(iris):
     assert (runs["nmi"].mean(), runs["nmi"].std()) == pytest.approx((best["nmi"], best["nmi_sd"]))
     kept = adjusted_rand_score(SPECIES, iris.partitions[best["method"]])
     assert kept == pytest.approx(runs.loc[runs["objective"].idxmin(), "ari"])
+    assert kept == pytest.approx(best["best_run_ari"])
     assert (iris.runs["seconds"] > 0).all()
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import get_tags
 
-from kernelclust.core.arrays import Floats, Ints, Matrix, dense, generator, sample_indices
+from kernelclust.core.arrays import Floats, Ints, Matrix, dense, generator, renumber, sample_indices
 from kernelclust.core.parallel import one_thread
 from kernelclust.estimators.central import CentralClusterer
 from kernelclust.estimators.library import fit_labels, fit_predictor
@@ -40,6 +40,16 @@ class Outcome:
     seconds: float = np.nan  # per run
     error: str = ""
 
+    @property
+    def best_run(self) -> int:
+        """The run that restarts would keep: the one of lowest objective, or else the first."""
+        objectives = self.diagnostics[:, DIAGNOSTICS.index("objective")]
+        return int(np.nan_to_num(objectives, nan=np.inf).argmin())
+
+    @property
+    def best_labels(self) -> Ints:
+        return np.asarray(self.labels[self.best_run], np.intp)
+
     @classmethod
     def failure(cls, error: Exception) -> "Outcome":
         return cls(error=" ".join(f"{type(error).__name__}: {error}".split()))
@@ -54,7 +64,8 @@ def run_cell(cell: Cell, cache: dict[Any, Any]) -> Outcome:
     except Exception as error:  # a user's estimator may raise anything
         return Outcome.failure(error)
     seconds = (time.perf_counter() - start) / len(cell.seeds)
-    compact = labels.astype(np.min_scalar_type(-2 - labels.max()))
+    # Numbered alike, runs that found the same partition are equal and are scored only once.
+    compact = np.array([renumber(run) for run in labels], np.min_scalar_type(-2 - labels.max()))
     return Outcome(compact, diagnostics, seconds)
 
 
@@ -89,7 +100,10 @@ def _separate_runs(cell: Cell, cache: dict[Any, Any]) -> tuple[Ints, Floats]:
 
 def _diagnostics(estimator: Any) -> list[float]:
     found = {name: getattr(estimator, f"{name}_", np.nan) for name in DIAGNOSTICS}
-    found["objective"] = getattr(estimator, "inertia_", found["objective"])
+    if hasattr(estimator, "inertia_"):
+        found["objective"] = estimator.inertia_
+    elif hasattr(estimator, "lower_bound_"):  # of a mixture's log likelihood
+        found["objective"] = -estimator.lower_bound_
     return [float(value) if isinstance(value, Real) else np.nan for value in found.values()]
 
 

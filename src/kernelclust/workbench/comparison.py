@@ -68,7 +68,7 @@ def compare(
     progress : callable, optional
         Called with the number of settings done and their total.
     n_jobs : int, optional
-        Workers; by default, every core. The result does not depend on it. Within
+        Workers; by default every core, or one for tiny data. It changes no result. Within
         `joblib.parallel_config(backend="dask")` the work goes to the Dask cluster.
     random_state : int, Generator or None, default=0
 

@@ -21,7 +21,7 @@ Params: TypeAlias = Mapping[str, Any]
 _PROBE_ROWS = 500
 _N_WIDTHS = 6
 _LARGEST_EXPONENT = 3.0
-_EXPONENT_SHARES = (0.1, 0.25, 0.7)  # of the way from 1 to the critical m
+_EXPONENT_SHARES = (0.1, 0.3, 0.7)  # of the way from 1 to the critical m
 _TEMPERATURE_SHARES = (0.03, 0.1, 0.4)  # of the critical lam
 
 

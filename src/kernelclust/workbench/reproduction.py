@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kernelclust.core.arrays import Seed, renumber
+from kernelclust.core.arrays import Seed
 from kernelclust.core.checks import check_number
 from kernelclust.datasets import NAMES
 from kernelclust.workbench.catalogue import find_method
@@ -177,7 +177,7 @@ def _results(
     medians = ordered[groups.cumcount() == groups["run"].transform("size") // 2]
     medians = medians.set_index("setting")
     partitions = {
-        plan[setting].method.name: renumber(outcomes[setting].labels[run].astype(np.intp))
+        plan[setting].method.name: outcomes[setting].labels[run].astype(np.intp)
         for setting, run in zip(medians.index, medians["run"], strict=True)
     }
     settings = summarise_runs(runs).join(medians[list(_COMPARED)].add_prefix("median_"))

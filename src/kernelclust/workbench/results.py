@@ -26,7 +26,8 @@ class Comparison(Exportable):
         A row for each data set and method, best first. With labels, the scores (`errors`,
         `accuracy`, `nmi`, `conditional_entropy`, `ari`, each with an `_sd`) are those of the
         setting tuned on the labels, and the `free_` columns those of the setting tuned without
-        them. `criterion` and `silhouette` always describe the latter. `within_noise` marks the
+        them. `best_run_ari` (or the other `score`) is that of the run in `partitions`.
+        `criterion` and `silhouette` always describe the latter. `within_noise` marks the
         methods that the runs do not tell apart from the best. A method that failed has an
         `error` and no scores.
     settings : DataFrame

@@ -15,6 +15,8 @@ from kernelclust.workbench.store import Store
 Folder: TypeAlias = str | PathLike[str] | None
 Progress: TypeAlias = Callable[[int, int], object] | None
 
+_THREADED_ROWS = 300  # with fewer, threads lose more in waiting for the GIL than they gain
+
 
 def sweep(
     cells: list[Cell], *, folder: Folder = None, progress: Progress = None, n_jobs: int | None
@@ -28,7 +30,7 @@ def sweep(
 
     # Threads share the kernels and start at once. A joblib context can swap in Dask.
     parallel = joblib.Parallel(
-        n_jobs or thread_count(), prefer="threads", return_as="generator_unordered"
+        n_jobs or _default_workers(cells), prefer="threads", return_as="generator_unordered"
     )
     with serial_blas(), warnings.catch_warnings(action="ignore"):
         for number, outcome in parallel(_tasks(waiting)):
@@ -42,6 +44,12 @@ def sweep(
 def check_workers(n_jobs: int | None) -> None:
     if n_jobs != -1:
         check_number("n_jobs", n_jobs, at_least=1, whole=True, also=[None])
+
+
+def _default_workers(cells: list[Cell]) -> int:
+    worth_threads = any(cell.X.shape[0] >= _THREADED_ROWS for cell in cells)
+    asked_in_context: int = joblib.effective_n_jobs(None)
+    return max(asked_in_context, thread_count() if worth_threads else 1)
 
 
 def _tasks(cells: list[Cell]) -> Iterator[Any]:

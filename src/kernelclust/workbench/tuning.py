@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from kernelclust.core.arrays import Ints, renumber
 from kernelclust.core.criterion import judge
 from kernelclust.metrics import INDEXES, internal_indexes
-from kernelclust.workbench.cells import DIAGNOSTICS, Outcome
+from kernelclust.workbench.cells import Outcome
 from kernelclust.workbench.method import Method
 from kernelclust.workbench.problems import Problem
 from kernelclust.workbench.ranks import ranking
@@ -46,6 +45,10 @@ def tune(
     else:
         higher_is_better = INDEXES[SCORES[score]].higher_is_better
         best = _best(usable, score, higher_is_better)
+        by_run = runs.set_index(["setting", "run"])[score]
+        for chosen in (best, free):
+            kept = [by_run[n, outcomes[n].best_run] for n in chosen["setting"]]
+            chosen[f"best_run_{score}"] = np.array(kept, dtype=float)
         columns = pd.concat(
             [
                 _ranked(best, score, higher_is_better),
@@ -68,12 +71,6 @@ def tune(
     )
 
 
-def best_run(outcome: Outcome) -> Ints:
-    """The run that a user's restarts would keep: the one of lowest objective, or the first."""
-    objectives = outcome.diagnostics[:, DIAGNOSTICS.index("objective")]
-    return np.asarray(outcome.labels[np.nan_to_num(objectives, nan=np.inf).argmin()], np.intp)
-
-
 def _usable(settings: pd.DataFrame) -> pd.DataFrame:
     """The settings that ran, without collapsed ones unless a method has no others."""
     ran = settings[settings["error"] == ""]
@@ -87,7 +84,7 @@ def _criterion_within_methods(
     scores = pd.Series(0.0, settings.index)
     for _, own in settings.groupby("method"):
         if len(own) > 1:
-            candidates = [best_run(outcomes[number]) for number in own.index]
+            candidates = [outcomes[number].best_labels for number in own.index]
             scores[own.index] = judge(problem.X, candidates).scores
     return scores
 
@@ -110,7 +107,7 @@ def _verdicts_between_methods(
     pool = [o.labels[run % len(o.labels)].astype(np.intp) for o in own for run in range(n_voices)]
     scores = judge(problem.X, pool).scores.reshape(len(own), n_voices)
     indexes = internal_indexes(
-        problem.X, [best_run(o) for o in own], ["silhouette"], sample_size=_SILHOUETTE_ROWS
+        problem.X, [o.best_labels for o in own], ["silhouette"], sample_size=_SILHOUETTE_ROWS
     )
     values = [
         scores.mean(axis=1),
@@ -123,6 +120,7 @@ def _verdicts_between_methods(
 def _ranked(chosen: pd.DataFrame, score: str, higher_is_better: bool) -> pd.DataFrame:
     means = chosen[score] if higher_is_better else -chosen[score]
     scores = [column for column in chosen if str(column).removesuffix("_sd") in SCORES]
+    scores += chosen.filter(like="best_run_").columns.tolist()
     described = chosen[["parameters", "n_clusters", "coverage", *scores]]
     return ranking(means, chosen[f"{score}_sd"], chosen["n_runs"]).join(described)
 
@@ -156,5 +154,5 @@ def _fuzziness_levels(settings: pd.DataFrame) -> "pd.Series[int]":
 def _partitions(
     problem: Problem, chosen: pd.DataFrame, outcomes: Sequence[Outcome]
 ) -> pd.DataFrame:
-    labels = {name: renumber(best_run(outcomes[n])) for name, n in chosen["setting"].items()}
+    labels = {name: outcomes[n].best_labels for name, n in chosen["setting"].items()}
     return pd.DataFrame(labels, problem.index)
