@@ -39,3 +39,10 @@ def test_a_large_frame_is_judged_by_a_sample_from_all_its_parts(folder, monkeypa
     account = TablePreparer().fit(parts).account()
     assert list(account["role"]) == ["number", "number", "id", "category"]
     assert list(account["missing"]) == list(read_table(folder).frame.isna().sum())
+
+
+def test_a_bad_cell_is_named_by_its_row_in_the_whole_table(folder):
+    last = pd.read_parquet(folder / "part.11.parquet")
+    last.assign(y=last["y"].mask(last["n"] == 2990, np.inf)).to_parquet(folder / "part.11.parquet")
+    with pytest.raises(ValueError, match="Row 2991, column 'y'"):
+        TablePreparer().fit(read_partitions(folder))

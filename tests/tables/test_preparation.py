@@ -191,6 +191,13 @@ def test_a_bad_cell_is_named_by_row_and_column(cell, fault):
     assert TablePreparer(na=[cell]).fit(frame).columns_[1].n_missing == 1
 
 
+@pytest.mark.parametrize(("usual", "other"), [("{}.5 kg", "{} g"), ("{}k", "{}"), ("{}.5", "{},5")])
+def test_a_column_on_two_scales_is_refused(usual, other):
+    cells = [(other if number % 4 == 3 else usual).format(number) for number in range(N)]
+    with pytest.raises(ValueError, match=f"Row 4, column 'a': '{cells[3]}'"):
+        TablePreparer().fit(NUMBERS.assign(a=cells))
+
+
 @pytest.mark.parametrize("scale", ["standard", "none"])
 def test_many_unrelated_categories_do_not_swamp_one_number(scale):
     noise = {f"c{number}": RNG.choice(["yes", "no"], N) for number in range(12)}

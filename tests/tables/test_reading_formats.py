@@ -29,12 +29,12 @@ def saved(write):
 
 def test_a_workbook_with_a_title_and_other_sheets(read):
     rows = [["Survey"], [], list(FRAME), *FRAME.to_numpy().tolist()]
-    data = saved(workbook(Blank=[], Data=rows, More=[["y"], [1], [5]]).save)
+    data = saved(workbook(Blank=[], Cover=[["Survey"]], Data=rows, More=[["y"], [1], [5]]).save)
     table = read(data)
     assert table.frame.to_dict() == FRAME.to_dict()
     assert "--sheet" in table.notes[-1]
     assert list(read(data, sheet="more").frame["y"]) == [1, 5]
-    with pytest.raises(ValueError, match=r"--sheet 'Less' is not among 'Blank', 'Data', 'More'"):
+    with pytest.raises(ValueError, match=r"--sheet 'Less' is not among 'Blank', 'Cover', 'Data'"):
         read(data, sheet="Less")
 
 

@@ -159,11 +159,16 @@ def test_a_later_file_is_read_like_the_first(read):
 
 
 def test_gaps_and_rows_without_values_keep_their_place(read):
-    table = read("a,b\n1,NA\n,\n?,-999\n 4 , n/a\n#DIV/0!,5\nNA,NA\n", na=[-999])
+    table = read("a,b\n1,NA\n,\n?,-999.0\n 4 , n/a\n#DIV/0!,5\nNA,NA\n", na=[-999])
     assert content(table) == {
         "a": [1, None, None, 4, None, None],
         "b": [None, None, None, None, 5, None],
     }
+
+
+def test_brackets_and_signs_make_negative_numbers(read):
+    table = read('a,b\n"($1,200.50)",\N{MINUS SIGN}2\n$3,+4\n')
+    assert content(table) == {"a": [-1200.5, 3], "b": [-2, 4]}
 
 
 def test_ids_keep_every_digit(read):
@@ -172,6 +177,11 @@ def test_ids_keep_every_digit(read):
         "zip": ["00501", "10001"],
         "card": ["9007199254740993", "9007199254740995"],
     }
+
+
+def test_ids_that_look_like_numbers_stay_as_written(read):
+    table = read("flat,section\n101A,1.1\n102A,1.10\n", text=["Section"])
+    assert content(table) == {"flat": ["101A", "102A"], "section": ["1.1", "1.10"]}
 
 
 def test_a_quoted_cell_may_span_lines(read):

@@ -9,6 +9,7 @@ import numpy as np
 from kernelclust.core.arrays import Floats
 from kernelclust.tables.codings import QUANTILES, CategoryCoding, Column, NumberCoding
 from kernelclust.tables.recipe import Content, Recipe, gaps_in
+from kernelclust.tables.sampling import some_rows
 from kernelclust.tables.spelling import counted, listed
 from kernelclust.tables.values import Levels
 
@@ -53,15 +54,18 @@ def _flags(column: Column, content: Content | None, n_before: int) -> Iterator[F
     if isinstance(coding, CategoryCoding) and isinstance(content, Levels):
         yield from _category_flags(name, coding, content, tolerance)
     elif isinstance(coding, NumberCoding) and isinstance(content, np.ndarray):
-        yield from _number_flags(name, np.array(coding.deciles), content[~gaps], tolerance)
+        yield from _number_flags(name, coding, content[~gaps], tolerance)
 
 
 def _tolerance(n_before: float, n_now: int) -> float:
     return _MOVED + _CHANCE * float(np.sqrt(1 / n_before + 1 / n_now))
 
 
-def _number_flags(name: str, deciles: Floats, numbers: Floats, tolerance: float) -> Iterator[Flag]:
-    numbers = np.sort(numbers[:: 1 + len(numbers) // 100_000])
+def _number_flags(
+    name: str, coding: NumberCoding, numbers: Floats, tolerance: float
+) -> Iterator[Flag]:
+    deciles = coding.deciles
+    numbers = np.sort(some_rows(numbers, 20_000))
     # With ties, a decile stands for every share from that below it to that at or below it.
     below = np.searchsorted(numbers, deciles, "left") / len(numbers)
     up_to = np.searchsorted(numbers, deciles, "right") / len(numbers)
@@ -69,7 +73,7 @@ def _number_flags(name: str, deciles: Floats, numbers: Floats, tolerance: float)
     low, high = deciles[0], deciles[-1]
     margin = (high - low) / 4
     far_out = np.mean((numbers < low - margin) | (numbers > high + margin))
-    before, now = deciles[len(deciles) // 2], float(np.median(numbers))
+    before, now = coding.median, float(np.median(numbers))
     shrunk = low > 0 and numbers[-1] < low / 10
     if moved <= tolerance and far_out <= 0.05 and not shrunk:
         return

@@ -36,7 +36,8 @@ def encode(value: Any, arrays: list[Floats], where: str) -> Any:
     if isinstance(value, np.ndarray) and value.dtype.kind in _NUMBER_KINDS:
         if not any(value is each for each in arrays):
             arrays.append(value)
-        return {"array": [value is each for each in arrays].index(True)}
+        number = [value is each for each in arrays].index(True)
+        return {"array": number, "dtype": value.dtype.name, "shape": list(value.shape)}
     if sparse.issparse(value):
         matrix = sparse.csr_array(value)
         parts = [getattr(matrix, part) for part in _SPARSE_PARTS]
@@ -65,10 +66,11 @@ def decode(value: Any, array: Callable[[int], Floats]) -> Any:
             return tuple(decode(item, array) for item in value)
         case {"float": "inf" | "-inf" | "nan" as text}:
             return float(text)
-        case {"array": int(number)}:
+        case {"array": int(number), "dtype": str(dtype), "shape": list(shape)}:
             found = array(number)
-            if found.dtype.kind not in _NUMBER_KINDS:
-                raise ValueError(f"array {number} does not hold numbers")
+            as_described = (found.dtype.name, list(found.shape)) == (dtype, shape)
+            if not as_described or found.dtype.kind not in _NUMBER_KINDS:
+                raise ValueError(f"array {number} is not as described")
             return found
         case {"sparse": list(parts), "shape": [int(n_rows), int(n_columns)]}:
             matrix = sparse.csr_array(decode(parts, array), shape=(n_rows, n_columns))
@@ -107,9 +109,11 @@ def _fits(value: Any, hint: Any) -> bool:
     if origin is Literal:
         return isinstance(value, str) and value in arguments
     if origin in (tuple, list):
-        return isinstance(value, tuple) and all(
-            any(_fits(item, each) for each in arguments if each is not ...) for item in value
-        )
+        if not isinstance(value, tuple):
+            return False
+        one_of_each_type = {type(item): item for item in value}.values()
+        kinds = [each for each in arguments if each is not ...]
+        return all(any(_fits(item, kind) for kind in kinds) for item in one_of_each_type)
     if getattr(hint, "_is_protocol", False):
         return dataclasses.is_dataclass(value)
     if hint is float:

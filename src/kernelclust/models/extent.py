@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernelclust.core.arrays import NOISE, Bools, Floats, Ints, Matrix, dense
-from kernelclust.core.distances import DistancesTo, spaced_rows, squared_distances, squared_norms
+from kernelclust.core.distances import DistancesTo, squared_distances, squared_norms
 from kernelclust.core.parallel import parallel_map, row_slices, serial_blas
+from kernelclust.tables.sampling import some_rows
 
 _SAMPLE_ROWS = 2000  # per cluster
 _SAMPLE_CELLS = 2_000_000
@@ -40,7 +41,7 @@ class Extent:
         n_patches = int(np.clip(_PATCHES // len(members), 2, 32))
         n_rows = int(np.clip(_SAMPLE_CELLS // X.shape[1] // len(members), 100, _SAMPLE_ROWS))
         with serial_blas():
-            samples = (dense(X[spaced_rows(rows, n_rows)]) for rows in members.values())
+            samples = (dense(X[some_rows(rows, n_rows)]) for rows in members.values())
             patches, reach = zip(*(_cover(rows, n_patches) for rows in samples), strict=True)
         starts = np.cumsum([0, *map(len, patches[:-1])])
         return cls(np.concatenate(patches), starts, np.array(list(members)), np.array(reach))

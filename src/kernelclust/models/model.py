@@ -192,14 +192,11 @@ class Model:
         )
 
     def check(self) -> None:
-        """Label one row, so that parts that do not fit together fail now and not in use."""
-        row = np.zeros((1, self.n_features))
-        if self.recipe is not None:
-            row = self.recipe.transform(
-                pd.DataFrame({each.name: [np.nan] for each in self.recipe.used})
-            )
-        table = self.label_table(_as_they_are(row, None), self.predictor.labels(row))
-        if row.shape[1] != self.n_features or not np.isfinite(table.to_numpy(float)).all():
+        """Assign one row, so that parts that do not fit together fail now and not in use."""
+        row = np.zeros((1, self.n_features)) if self.recipe is None else self.recipe.typical_row()
+        with np.errstate(invalid="raise"):
+            results = self.assign(row).table
+        if not np.isfinite(results.to_numpy(float)).all():
             raise ValueError("its parts do not fit together")
 
     def _features(self, data: Any) -> Matrix:

@@ -11,12 +11,13 @@ from kernelclust.tables.codings import MOST_LEVELS, SCALES, CategoryCoding, Colu
 from kernelclust.tables.filling import GapFiller
 from kernelclust.tables.recipe import Content, Recipe, content, encode, gaps_in, has_values
 from kernelclust.tables.roles import TWO_VALUES, Role, holds_dates, holds_numbers, recognise
+from kernelclust.tables.sampling import some_rows
 from kernelclust.tables.spelling import counted, key, listed, quoted
 from kernelclust.tables.values import Levels, Values
 from kernelclust.tables.weights import weighed
 
 _COMMON_GAP_CODES = (-9999, -999, -99, 999, 9999, 99999)
-_SAMPLE = 20_000
+_SAMPLE_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ def fit_recipe(frame: pd.DataFrame, wishes: Wishes) -> Recipe:
     rows = np.flatnonzero(has_values(contents.values()))
     columns = weighed(columns, contents, rows)
     used = [column for column in columns if column.used]
-    filler = GapFiller.fit(encode(used, contents, rows[:: 1 + len(rows) // _SAMPLE]))
+    size = max(200, _SAMPLE_CELLS // max(50, sum(column.n_features for column in used)))
+    filler = GapFiller.fit(encode(used, contents, some_rows(rows, size)))
     return Recipe(tuple(columns), wishes.na, filler, len(rows))
 
 
@@ -93,8 +95,7 @@ def _chosen(values: Values, flags: set[str], wishes: Wishes, n_rows: int) -> Col
             return column("category")
         if holds_dates(values):
             return column("date")
-        as_numbers = holds_numbers(values) or (values.numerals and not len(values.bad_rows))
-        return column("number" if as_numbers else "category")
+        return column("number" if holds_numbers(values, codes_too=True) else "category")
     role, reason = recognise(values, n_rows)
     if role == "id":
         return column(role, f"{reason}: copied to the output, not clustered (--columns uses it)")

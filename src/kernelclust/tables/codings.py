@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelclust.tables.roles import Role
+from kernelclust.tables.sampling import some_rows
 from kernelclust.tables.spelling import key
 from kernelclust.tables.values import Levels
 
@@ -17,7 +18,7 @@ SCALES = {
 }
 QUANTILES = np.linspace(0, 1, 11)
 MOST_LEVELS = 30
-_QUANTILE_SAMPLE = 50_000
+_QUANTILE_SAMPLE = 20_000
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class NumberCoding:
     @classmethod
     def fit(cls, numbers: NDArray[np.float64], scale: str) -> "NumberCoding":
         """From a column's values, without its gaps."""
-        sample = np.sort(numbers[:: 1 + len(numbers) // _QUANTILE_SAMPLE])
+        sample = np.sort(some_rows(numbers, _QUANTILE_SAMPLE))
         deciles = sample[np.rint(QUANTILES * (len(sample) - 1)).astype(int)]
         deciles[[0, -1]] = numbers.min(), numbers.max()
         span = deciles[-1] - deciles[0]
@@ -45,6 +46,10 @@ class NumberCoding:
             low, centre, high = np.quantile(numbers, [0.25, 0.5, 0.75])
             spread = (high - low) / 1.349 or spread  # equal to the deviation for normal data
         return cls(float(centre), float(spread) or 1.0, tuple(deciles.tolist()))
+
+    @property
+    def median(self) -> float:
+        return self.deciles[len(self.deciles) // 2]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 _RANK = 10
 _ROUNDS = 4
-_SAMPLE_CELLS = 1_000_000
 _BLOCK_CELLS = 2_000_000
 _LEAST_NOISE = 0.02  # of a feature's variance, so that the fill never extrapolates wildly
 
@@ -29,8 +28,6 @@ class GapFiller:
     def fit(cls, X: NDArray[np.float64]) -> "GapFiller":
         """From features with NaN for gaps."""
         n_features = X.shape[1]
-        step = 1 + len(X) // max(200, min(20_000, _SAMPLE_CELLS // n_features))
-        X = X[::step]
         known = ~np.isnan(X)
         n_known = np.maximum(known.sum(axis=0), 1)
         mean = np.where(known, X, 0).sum(axis=0) / n_known

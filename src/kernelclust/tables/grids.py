@@ -61,7 +61,7 @@ def typed_table(grid: Grid, like: Dialect) -> Table:
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         each_of = pool.map if len(grid.columns[0]) >= _ROWS_WORTH_THREADS else map
         numerals = dict(zip(named, each_of(numerals_in, named), strict=True))
-        numbers = {name: each for name, each in numerals.items() if each and not len(each.bad_rows)}
+        numbers = {name: each for name, each in numerals.items() if each and _is_settled(each)}
         proven = {each.proven_mark for each in numerals.values() if each} - {""}
         doubtful = [named[name] for name, each in numbers.items() if len(each.readings) > 1]
         mark = _decimal_mark(proven, doubtful, grid.dialect, like)
@@ -82,6 +82,13 @@ def typed_table(grid: Grid, like: Dialect) -> Table:
     return Table(pd.DataFrame(columns, copy=False), ", ".join(form), tuple(notes), dialect)
 
 
+def _is_settled(numerals: Numerals) -> bool:
+    """Whether the numbers can replace the text. The letter in 101A may belong to an id."""
+    first, *others = numerals.readings.values()
+    may_be_id = numerals.unit.isalpha() and not others and is_whole(first)
+    return not len(numerals.bad_rows) and not may_be_id
+
+
 def _named_columns(grid: Grid) -> dict[str, Cells]:
     """The columns by name, less those that a separator at the edge of each row makes."""
     if grid.names is None:
@@ -96,7 +103,7 @@ def _named_columns(grid: Grid) -> dict[str, Cells]:
 
 
 def _is_blank(cells: Cells) -> bool:
-    return cells.type == TEXT and blank_out(cells, [""]).null_count == len(cells)
+    return bool(cells.type == TEXT and blank_out(cells, [""]).null_count == len(cells))
 
 
 def _totals_word(columns: list[Cells]) -> str | None:

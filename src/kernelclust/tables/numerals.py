@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -23,9 +23,10 @@ _WITH_POINT = (
 )
 # Loose on purpose: it tells data from words before the decimal mark is known.
 _NUMBER_LIKE = re.compile(
-    rf"[-+\N{{MINUS SIGN}}]?(?P<before>{_CURRENCY})?\s?-?[.,]?\d(?:[\d.,'\u2019]|\s\d{{3}})*"
-    rf"(?:[eE][-+]?\d+)?\s?(?P<after>{_CURRENCY}|%|°?[^\W\d_]{{1,6}}(?:/[^\W\d_]{{1,3}})?|°)?"
+    rf"[-+(\N{{MINUS SIGN}}]?(?P<before>{_CURRENCY})?\s?-?[.,]?\d(?:[\d.,'\u2019]|\s\d{{3}})*"
+    rf"(?:[eE][-+]?\d+)?\s?(?P<after>{_CURRENCY}|%|°?[^\W\d_]{{1,6}}(?:/[^\W\d_]{{1,3}})?|°)?\)?"
 )
+_DECLARED = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?(?:e[-+]?\d+)?|inf)", re.ASCII | re.IGNORECASE)
 _WHOLE = re.compile(r"[-+]?\d+")
 # By decimal mark: a plain number, and one that cannot be read as grouped thousands.
 _PLAIN = {
@@ -93,9 +94,9 @@ def read_numerals(cells: Cells, gaps: Sequence[str]) -> Numerals | None:
     cells = blank_out(cells, gaps)
     units = Counter(match["before"] or match["after"] or "" for match in matches)
     unit = units.most_common(1)[0][0] if units else ""
+    filled = np.asarray(cells.is_valid())
     if unit:
-        cells, sample = (pc.replace_substring(each, unit, "") for each in (cells, sample))
-        cells, sample = pc.utf8_trim_whitespace(cells), pc.utf8_trim_whitespace(sample)
+        cells, sample = _without(unit, cells), _without(unit, sample)
 
     marks = _fullest({mark: _parse(sample, mark) for mark in ".,"})
     readings = _fullest({mark: _parse(cells, mark) for mark in marks})
@@ -104,9 +105,13 @@ def read_numerals(cells: Cells, gaps: Sequence[str]) -> Numerals | None:
         readings = {"": first}
     elif others and not np.array_equal(np.isnan(first), np.isnan(others[0])):
         readings = {".": first}  # the column mixes the marks, so some cells are bad either way
-    filled = np.asarray(cells.is_valid())
     bad_rows = np.flatnonzero(filled & np.isnan(first))
     return Numerals(readings, bad_rows, unit) if 2 * len(bad_rows) <= filled.sum() else None
+
+
+def declared_numbers(words: Iterable[str]) -> list[float]:
+    """The numbers among the words for a gap, so that -999 also stands for -999.0."""
+    return [float(word.replace(",", ".")) for word in words if _DECLARED.fullmatch(word)]
 
 
 def has_commas(cells: Cells) -> bool:
@@ -122,7 +127,7 @@ def is_whole(values: Numbers) -> bool:
 
 def are_exact(values: Numbers) -> bool:
     """Whether there is no gap, and floats hold these whole numbers to the last digit."""
-    return not len(values) or bool(-(2**53) < values.min() and values.max() < 2**53)
+    return not len(values) or bool(values.min() > -(2**53) and values.max() < 2**53)
 
 
 def is_code(cells: Cells, values: Numbers) -> bool:
@@ -134,6 +139,14 @@ def is_code(cells: Cells, values: Numbers) -> bool:
     if pc.any(padded).as_py():
         suspect |= np.asarray(padded.fill_null(False)) & (values > 0)
     return bool(suspect.any() and _WHOLE.fullmatch(cells[int(suspect.argmax())].as_py().strip()))
+
+
+def _without(unit: str, cells: Cells) -> Cells:
+    """The cells without their unit. Beside 5k or 5%, a bare number is on another scale: null."""
+    bare = pc.utf8_trim_whitespace(pc.replace_substring(cells, unit, ""))
+    if unit not in ("k", "K", "m", "M", "bn", "%"):
+        return bare
+    return pc.if_else(pc.match_substring_regex(cells, f"{unit}|^0$"), bare, None)
 
 
 def _spread_sample(cells: Cells) -> Cells:
@@ -164,6 +177,7 @@ def _parse(cells: Cells, mark: str) -> Numbers:
     values = _cast(cells, pa.float64())
     if values is None:
         cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\N{MINUS SIGN}", "-")
+        cells = pc.replace_substring_regex(cells, r"^\((.*)\)$", r"-\1")  # as in accounts
         cells = pc.if_else(pc.match_substring_regex(cells, _WITH_POINT), cells, None)
         values = np.asarray(pc.replace_substring_regex(cells, _GROUP_MARK, "").cast(pa.float64()))
     return values

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from kernelclust.tables.recipe import Recipe, has_values
 from kernelclust.tables.sources import arrow_frame, first_line, parquet_dataset
+from kernelclust.tables.values import ROW_NUMBERS
 
 SAMPLE_ROWS = 100_000
 _SAMPLE_CELLS = 10_000_000
@@ -37,7 +38,10 @@ def read_partitions(path: str | os.PathLike[str]) -> Any:
     if not parts:
         raise ValueError("The table has no rows of data.")
     meta = arrow_frame(dataset.schema.empty_table())
-    return dd.from_map(_read_part, parts, args=[dataset.schema], meta=meta, enforce_metadata=False)
+    firsts = np.cumsum([1, *(sum(group.num_rows for group in part.row_groups) for part in parts)])
+    return dd.from_map(
+        _read_part, parts, firsts[:-1], args=[dataset.schema], meta=meta, enforce_metadata=False
+    )
 
 
 def _row_group_runs(file: Any) -> list[Any]:
@@ -51,8 +55,9 @@ def _row_group_runs(file: Any) -> list[Any]:
     return [file.subset(row_group_ids=run) for run in runs.values()]
 
 
-def _read_part(part: Any, schema: Any) -> pd.DataFrame:
-    return arrow_frame(part.to_table(schema=schema))
+def _read_part(part: Any, first: int, schema: Any) -> pd.DataFrame:
+    frame = arrow_frame(part.to_table(schema=schema))
+    return frame.set_axis(pd.RangeIndex(first, first + len(frame), name=ROW_NUMBERS))
 
 
 def sample_rows(frame: Any) -> pd.DataFrame:
@@ -65,7 +70,7 @@ def sample_rows(frame: Any) -> pd.DataFrame:
         return part.iloc[np.flatnonzero((start + np.arange(len(part))) // _RUN % step == 0)]
 
     starts = np.cumsum([0, *lengths[:-1]]).tolist()
-    sample: pd.DataFrame = pd.concat(_each_partition(sampled, frame, starts), ignore_index=True)
+    sample: pd.DataFrame = pd.concat(_each_partition(sampled, frame, starts))
     return sample
 
 

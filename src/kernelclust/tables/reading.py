@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -14,6 +15,7 @@ from kernelclust.tables.dialect import Dialect, Grid, Table
 from kernelclust.tables.frames import as_text
 from kernelclust.tables.grids import typed_table
 from kernelclust.tables.limits import check_shape
+from kernelclust.tables.numerals import declared_numbers
 from kernelclust.tables.roles import holds_row_names
 from kernelclust.tables.spelling import as_words, numbered_names, unique_names
 from kernelclust.tables.workbooks import read_workbook
@@ -28,6 +30,7 @@ def read_table(
     header: bool | None = None,
     sheet: str | None = None,
     na: Iterable[object] = (),
+    text: Iterable[str] = (),
     transpose: bool = False,
     like: Dialect | None = None,
 ) -> Table:
@@ -48,9 +51,11 @@ def read_table(
     header : bool, optional
         Whether a row holds the names of the columns.
     sheet : str, optional
-        The sheet of a workbook. By default, the first that has cells.
+        The sheet of a workbook. By default, the first that holds a table.
     na : iterable, default=()
         Values that mean a gap, besides blanks, NA, ? and the like.
+    text : iterable of str, default=()
+        Columns to keep exactly as they are written, such as ids like 1.10.
     transpose : bool, default=False
         Whether the file's columns are the things to cluster.
     like : Dialect, optional
@@ -78,7 +83,7 @@ def read_table(
         na=(*like.na, *as_words(na)),
         transpose=transpose or like.transpose,
         names=like.names,
-        text_columns=like.text_columns,
+        text_columns=(*like.text_columns, *as_words(text)),
     )
     content = _read_content(None if path == "-" else Path(path), dialect, like)
     table = typed_table(content, like) if isinstance(content, Grid) else content
@@ -87,6 +92,8 @@ def read_table(
     check_shape(*table.frame.shape)
     if table.frame.empty:
         raise ValueError("The table has no rows of data.")
+    for number in declared_numbers(dialect.na):
+        table = replace(table, frame=table.frame.replace(number, np.nan))
     return _transposed(table) if dialect.transpose else table
 
 

@@ -117,6 +117,19 @@ class Recipe:
             np.repeat(numeric, [each.n_features for each in self.used]),
         )
 
+    def typical_row(self) -> pd.DataFrame:
+        """The median or the commonest category of each used column."""
+        row: dict[str, list[object]] = {}
+        for column in self.used:
+            if isinstance(column.coding, CategoryCoding):
+                row[column.name] = [column.coding.levels[0]]
+            elif isinstance(column.coding, NumberCoding):
+                median = column.coding.median
+                row[column.name] = [
+                    pd.Timestamp(median, unit="D") if column.role == "date" else median
+                ]
+        return pd.DataFrame(row)
+
     def _names_by_position(self, n_found: int) -> list[str]:
         """Where either table has no header, the columns are taken in order."""
         unlabelled = [column for column in self.columns if column.role != "label"]

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from kernelclust.tables.frames import is_dated, is_numeric
-from kernelclust.tables.numerals import is_code, is_whole
+from kernelclust.tables.numerals import is_code, is_whole, looks_like_number
 from kernelclust.tables.values import Values
 
 Role: TypeAlias = Literal[
@@ -26,6 +26,7 @@ _ID_WORDS = {"id", "ids", "uuid", "guid", "zip", "zipcode", "postcode", "phone"}
 _LAST_ID_WORDS = {"code", "key"}
 # These also name counts and scores, so the values must look like ids as well.
 _WEAK_ID_WORDS = {"no", "nr", "num", "number", "index", "idx", "row", "#"}
+_DATE_WORDS = {"date", "datum", "timestamp", "dob", "born", "created", "updated", "joined"}
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _TIME = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?\s?(?:[ap]m)?\s?(?:z|utc|[-+]\d\d:?\d\d)?"
 _DATE = re.compile(
@@ -64,21 +65,22 @@ def holds_dates(values: Values) -> bool:
     return sum(bool(_DATE.fullmatch(cell)) for cell in sample) > 0.8 * len(sample)
 
 
-def holds_numbers(values: Values) -> bool:
+def holds_numbers(values: Values, *, codes_too: bool = False) -> bool:
     """Whether the column is meant as numbers, so that a word in it is a mistake."""
     if is_numeric(values.column):
         return True
     if isinstance(values.column.dtype, pd.CategoricalDtype) or values.numbers is None:
         return False
     if not len(values.bad_rows):
-        return not is_code(values.text, values.numbers)
+        return codes_too or not is_code(values.text, values.numbers)
     if _ID_WORDS.intersection(_words(values.name)):
         return False
     n_bad = len(values.bad_rows)
     share = n_bad / (n_bad + np.isfinite(values.numbers).sum())
     if len(pd.unique(values.numbers)) <= _FEW_VALUES:  # such as 1, 2, 3 and "4+"
         return bool(n_bad == 1 or share < 0.02)
-    return bool(share < 0.1 or len(values.text.take(values.bad_rows).unique()) <= 3)
+    words = values.text.take(values.bad_rows[:_SAMPLE]).unique().to_pylist()
+    return bool(share < 0.1) or len(words) <= 3 or all(map(looks_like_number, words))
 
 
 def _role_of_numbers(values: Values) -> tuple[Role, str]:
@@ -99,7 +101,8 @@ def _role_of_numbers(values: Values) -> tuple[Role, str]:
 
 def _role_of_whole_numbers(numbers: NDArray[Any], words: list[str]) -> tuple[Role, str] | None:
     n_rows, low, high = len(numbers), numbers.min(), numbers.max()
-    if {"date", "timestamp"}.intersection(words) and low > 10_000:
+    serial = low > 10_000 and high < 70_000  # days as spreadsheets count them
+    if _DATE_WORDS.intersection(words[-1:] + words[:1]) and (serial or low > 19_000_000):
         return "date", "dates as serial numbers"
     steps = np.diff(numbers)
     if n_rows > 2 and max(np.mean(steps == 1), np.mean(steps == -1)) >= 0.75:

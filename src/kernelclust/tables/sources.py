@@ -116,9 +116,13 @@ def _check_parquet_size(files: list[Any]) -> None:
 def parse_npy(data: Bytes) -> NDArray[Any]:
     try:
         array = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+        array = array.astype(array.dtype.newbyteorder("="), copy=False)
+        for field in [array[name] for name in array.dtype.names or ()] or [array]:
+            if field.dtype.kind == "U":
+                field.tobytes().decode("utf-32")  # NumPy does not check its characters
     except (ValueError, TypeError, SyntaxError, TokenError, MemoryError, OverflowError) as error:
         raise ValueError(f"The .npy file cannot be read: {first_line(error)}") from None
-    return array.astype(array.dtype.newbyteorder("="), copy=False)
+    return array
 
 
 def read_npy(data: Bytes) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """A column's cells as numbers or as categories, whatever type they came in."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,8 +12,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from kernelclust.tables.frames import as_text, is_dated, is_numeric
-from kernelclust.tables.numerals import Numerals, has_commas, read_numerals
+from kernelclust.tables.numerals import Numerals, declared_numbers, has_commas, read_numerals
 from kernelclust.tables.spelling import Cells, blank_out, gap_spellings, key, quoted, tidy
+
+# The name of an index that places a part's rows in the whole table, counting from 1.
+ROW_NUMBERS = "row of the table"
 
 
 @dataclass(frozen=True)
@@ -58,17 +60,15 @@ class Values:
     def numbers(self) -> NDArray[np.float64] | None:
         """The numbers, NaN for a gap or a bad cell; None for a column of words."""
         if is_numeric(self.column):
-            numbers = np.asarray(self.column.array, dtype=np.float64)
+            numbers = self.column.to_numpy(np.float64, na_value=np.nan)
         elif self.numerals is None:
             return None
         else:
             in_doubt = len(self.numerals.readings) > 1 and has_commas(self.text)
             numbers = self.numerals.values(None if in_doubt else ".", self.name, self.text)
             numbers = numbers.astype(np.float64, copy=False)
-        for word in self.na:
-            with suppress(ValueError):
-                numbers = np.where(numbers == float(word.replace(",", ".")), np.nan, numbers)
-        return numbers
+        declared = declared_numbers(self.na)
+        return np.where(np.isin(numbers, declared), np.nan, numbers) if declared else numbers
 
     @cached_property
     def bad_rows(self) -> NDArray[np.intp]:
@@ -121,9 +121,11 @@ class Values:
 
     def _refuse(self, rows: NDArray[np.intp], fault: str) -> None:
         if len(rows):
-            more = f" (nor are {len(rows) - 1:,} more cells of the column usable)" * (len(rows) > 1)
+            more = f" ({len(rows):,} such cells)" * (len(rows) > 1)
+            index = self.column.index
+            row = index[rows[0]] if index.name == ROW_NUMBERS else rows[0] + 1
             raise ValueError(
-                f"Row {rows[0] + 1}, column {quoted(self.name)}: "
+                f"Row {row}, column {quoted(self.name)}: "
                 f"{quoted(self.text[int(rows[0])].as_py())} {fault}{more}. Mend the cell, "
                 "declare it a gap with --na, or leave the column out with --drop."
             )

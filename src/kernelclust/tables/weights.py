@@ -14,6 +14,7 @@ from scipy.special import chdtri
 
 from kernelclust.tables.codings import CategoryCoding, Column, NumberCoding
 from kernelclust.tables.recipe import Content, encode
+from kernelclust.tables.sampling import some_rows
 from kernelclust.tables.values import Levels
 
 # A weight is the distance between two categories, in standard deviations of a number.
@@ -32,7 +33,7 @@ def weighed(
     if all(isinstance(column.coding, NumberCoding) for column in used):
         return columns
     owner = np.repeat(np.arange(len(used)), [column.n_features for column in used])
-    rows = rows[:: 1 + len(rows) // max(500, _SAMPLE_CELLS // len(owner))]
+    rows = some_rows(rows, max(500, _SAMPLE_CELLS // len(owner)))
     X = np.ma.masked_invalid(encode(used, contents, rows))
     spread = X.std(axis=0).filled(0)
     standard = (X - X.mean(axis=0)).filled(0) / np.where(spread, spread, 1)

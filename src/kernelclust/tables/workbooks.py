@@ -20,7 +20,7 @@ _BYTES_PER_CELL = 40
 
 
 def read_workbook(data: bytes, dialect: Dialect, usual_sheet: str | None) -> Grid:
-    """Cut a sheet into columns: the one named, else the usual one, else the first with cells."""
+    """Cut a sheet into columns: the one named, else the usual one, else the first table."""
     try:
         if data.startswith(b"PK"):
             _check_unpacked_size(data)
@@ -80,11 +80,15 @@ def _chosen_sheet(book: CalamineWorkbook, given: str | None, usual: str | None) 
             return book.get_sheet_by_name(name)
     if given:
         raise ValueError(f"--sheet {quoted(given)} is not among {listed(book.sheet_names, 20)}.")
+    filled = []
     for name in book.sheet_names:
         sheet = book.get_sheet_by_name(name)
-        if sheet.height:
+        if sheet.height > 3 and sheet.width > 1:  # and so no mere cover sheet
             return sheet
-    raise ValueError("The workbook is empty.")
+        filled += [sheet] * bool(sheet.height)
+    if not filled:
+        raise ValueError("The workbook is empty.")
+    return max(filled, key=lambda sheet: sheet.height * sheet.width)
 
 
 def _text(cell: object) -> str:
