@@ -49,6 +49,7 @@ def test_version_and_methods(run):
         ("cluster shop.csv --out result -k 91", ["90"]),
         ("cluster shop.csv --out result --method kmeens", ["K-means"]),
         ("cluster shop.csv --out result --method FCM-I --param m=0.7", ["m", "0.7"]),
+        ("cluster shop.csv --out result --param n_clusters=2", ["-k"]),
         ("cluster shop.csv --out result --param m", ["NAME=VALUE"]),
         ("cluster shop.csv --out result --label knid", ["knid"]),
         ("cluster shop.csv --out result --scale big", ["standard"]),

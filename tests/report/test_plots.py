@@ -8,6 +8,7 @@ from sklearn.metrics import silhouette_samples
 
 from kernelclust import SupportVectorClustering, plots
 from kernelclust.report.agreement import numbered_like
+from kernelclust.report.projection import project_bulk
 from tests.inputs import BLOBS, WIDE_BLOBS, groups, normal
 
 HALVES = groups(2, 40)
@@ -41,6 +42,13 @@ def test_a_large_map_is_sampled_but_keeps_a_rare_cluster(ax):
     plots.cluster_map(normal(100_000, 1), np.arange(100_000) // 99_998, ax=ax)
     assert len(ax.collections[0].get_offsets()) < 5_100
     assert texts(ax.texts) == ["0", "1"]
+
+
+def test_a_far_row_does_not_shrink_the_reports_map_to_a_dot():
+    view = project_bulk(np.r_[BLOBS, [[1e6, 1e6]]])
+    np.testing.assert_allclose(view.points[:-1], BLOBS)
+    assert 13 < view.points[-1, 0] < 30
+    assert view.caption.endswith("nearer than they are: 1.")
 
 
 def test_the_silhouette_plot_draws_each_rows_value(ax):

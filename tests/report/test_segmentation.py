@@ -43,6 +43,16 @@ def test_save_writes_the_commands_files_once(result, tmp_path):
         result.save(tmp_path / "a" / "b")
 
 
+def test_a_date_column_reads_as_dates():
+    table = FRAME.assign(joined=np.repeat(["2020-03-01", "2024-07-15"], 40))
+    summary = kernelclust.cluster(table, 2, method="ward", columns=["joined", "width"]).summary
+    traits = [trait for card in summary["clusters"] for trait in card["traits"]]
+    assert {(t["phrase"], t["value"]) for t in traits if t["column"] == "joined"} == {
+        ("early joined", "2020-03-01"),
+        ("late joined", "2024-07-15"),
+    }
+
+
 def test_an_unknown_option_is_refused():
     with pytest.raises(TypeError, match="lable"):
         kernelclust.cluster(FRAME, lable="width")

@@ -65,7 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         complain("Error", _cause(error))
         return 1
     if status == _INTERRUPTED:
-        complain("Interrupted", "no result was written.")
+        complain("Interrupted", "no file was left half-written.")
     return int(status or 0)
 
 

@@ -8,10 +8,10 @@ import pandas as pd
 
 from kernelclust import metrics
 from kernelclust.core.arrays import NOISE
-from kernelclust.report.cards import MOST_DESCRIBED, cluster_cards, shown_rows
+from kernelclust.report.cards import MOST_DESCRIBED, cluster_cards, named_rows
 from kernelclust.report.clustering import Clustering
 from kernelclust.report.evidence import Evidence
-from kernelclust.report.projection import project
+from kernelclust.report.projection import project_bulk
 from kernelclust.report.sampling import balanced_sample
 from kernelclust.report.standing import standings
 from kernelclust.report.summary import Summary, summary_of
@@ -75,10 +75,10 @@ def draw_clustering(clustering: Clustering, evidence: Evidence) -> dict[str, Any
 
     rows, labels = clustering.rows, clustering.fit.labels
     shown = balanced_sample(labels, MOST_POINTS)
-    view = project(rows.X[shown], list(clustering.source.preparer.get_feature_names_out()))
-    if len(rows.numeric) <= 2 and rows.numeric.all():  # then the axes can have the table's units
-        values = rows.values.iloc[shown]
-        view = project(values.fillna(values.median()), list(values))
+    points, names = rows.X[shown], list(clustering.source.preparer.get_feature_names_out())
+    if len(names) <= 2 and rows.numeric.all():  # then the axes can have the table's own units
+        points = rows.values.iloc[shown].fillna(rows.values.median()).to_numpy()
+    view = project_bulk(points, names)
     confidence = standings(clustering.table.iloc[np.flatnonzero(rows.kept)[shown]])["confidence"]
     rows_map = Picture("Map of the rows", view.caption)
     with rows_map.drawing((6.4, 4.1), (0.85, 0.55)) as ax:
@@ -125,11 +125,8 @@ def _doubtful_rows(clustering: Clustering) -> list[dict[Any, Any]]:
         rows[rows["standing"] == standing].nsmallest(_MOST_EXAMPLES, "confidence")
         for standing in ("border", "outlying")
     )
-    places = shown_rows(clustering, doubtful.index.to_numpy())
-    return [
-        {"row": place["row"], "ids": place["ids"]} | facts
-        for place, facts in zip(places, doubtful.to_dict("records"), strict=True)
-    ]
+    places = named_rows(clustering, doubtful.index.to_numpy())
+    return [place | facts for place, facts in zip(places, doubtful.to_dict("records"), strict=True)]
 
 
 def _notes(clustering: Clustering, n_clusters: int, n_empty: int) -> list[str]:

@@ -31,6 +31,8 @@ class Request:
 
     def check(self) -> None:
         """Refuse an unknown method or an illegal parameter before the table is read."""
+        if own_flag := self.parameters.keys() & {"n_clusters", "random_state"}:
+            raise ValueError(f"{min(own_flag)} is no parameter of the method: use -k or --seed.")
         grid = {name: [value] for name, value in self.parameters.items()}
         find_method(self.method).with_grid(grid).check()
 
@@ -67,5 +69,6 @@ def recorded_warnings() -> Iterator[list[str]]:
         warnings.simplefilter("always", UserWarning)
         yield texts
     for text, category in {str(warning.message): warning.category for warning in caught}.items():
-        texts.append(text)
+        if issubclass(category, UserWarning):
+            texts.append(text)
         warnings.warn(text, category, stacklevel=4)

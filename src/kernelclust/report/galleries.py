@@ -10,7 +10,7 @@ from kernelclust.metrics.rows import checked_rows
 from kernelclust.report import plots
 from kernelclust.report.agreement import numbered_like
 from kernelclust.report.pictures import Picture
-from kernelclust.report.projection import project
+from kernelclust.report.projection import project_bulk
 from kernelclust.report.score_grids import SCORE_TITLES
 from kernelclust.workbench.results import Comparison
 
@@ -37,7 +37,7 @@ def _maps(X: Any, y: Any, partitions: pd.DataFrame) -> dict[str, Any]:
     if y is not None:
         classes = pd.factorize(np.asarray(y, dtype=object).ravel()[rows])[0]
         labellings = {"Known classes": classes, **labellings}
-    view, maps = project(X[rows]), []
+    view, maps = project_bulk(X[rows]), []
     for title, labels in labellings.items():
         reference = next(iter(labellings.values()))
         coloured = numbered_like(reference, labels)

@@ -1,13 +1,15 @@
 """Two coordinates for each row, to draw it by."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.decomposition import PCA
 
 from kernelclust.core.arrays import Floats, Matrix, dense, generator
 from kernelclust.report.wording import percent, shortened
+
+_FAR = 4  # times the distance from the middle that holds nearly all rows
 
 
 @dataclass(frozen=True)
@@ -40,3 +42,20 @@ def project(X: Matrix, names: Sequence[object] | None = None) -> Projection:
         f"This flat view keeps {percent(first + second)} of the variation; clusters that "
         "overlap here may be apart in the rest.",
     )
+
+
+def project_bulk(X: Matrix, names: Sequence[object] | None = None) -> Projection:
+    """As `project`, but a few far rows are drawn nearer, lest they shrink the rest to a dot."""
+    rows = np.asarray(dense(X), dtype=float)
+    middle = np.median(rows, axis=0)
+    # Two columns get an axis each, so their units do not matter.
+    spreads = np.quantile(np.abs(rows - middle), 0.98, axis=0, method="lower")
+    units = np.where(spreads > 0, spreads, 1) if rows.shape[1] <= 2 else 1
+    distances = np.linalg.norm((rows - middle) / units, axis=1)
+    usual = np.quantile(distances, 0.98, method="lower")
+    if not usual or not (far := distances > _FAR * usual).any():
+        return project(rows, names)
+    shrinkage = 2 * usual / np.where(far, distances, 2 * usual)
+    view = project(middle + (rows - middle) * shrinkage[:, None], names)
+    moved = f"Far rows that are drawn nearer than they are: {far.sum():,}."
+    return replace(view, caption=f"{view.caption} {moved}")

@@ -35,6 +35,10 @@ class Source:
     def n_rows(self) -> int:
         return len(self.frame) + self.n_elsewhere
 
+    @property
+    def dates(self) -> set[str]:
+        return {column.name for column in self.preparer.columns_ if column.role == "date"}
+
     def describe(self) -> dict[str, object]:
         return {
             "name": self.name,

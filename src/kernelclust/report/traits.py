@@ -5,16 +5,19 @@ trait (a range of values, or a category) less the share of the other rows that h
 describes; a p-value would mean nothing on the data that made the clusters.
 """
 
+from collections.abc import Container
+from functools import partial
 from typing import Literal, TypedDict
 
 import numpy as np
 import pandas as pd
 
 from kernelclust.core.arrays import Floats
-from kernelclust.report.wording import number, percent, shortened
+from kernelclust.report.wording import date, number, percent, shortened
 
 MOST_TRAITS = 5
 _WEAKEST_TRAIT = 0.15
+_LEANING = 0.4  # share of the other rows below the median, less the share above it
 _SHARES = np.array([0.05, 0.5, 0.95])
 
 
@@ -43,19 +46,24 @@ class CategoryTrait(Trait):
     others_share: float
 
 
-def traits(members: pd.DataFrame, others: pd.DataFrame) -> list[Trait]:
-    """The columns on which `members` differ most from `others`, strongest first."""
+def traits(members: pd.DataFrame, others: pd.DataFrame, dates: Container[str] = ()) -> list[Trait]:
+    """The columns on which `members` differ most from `others`, strongest first.
+
+    The columns named in `dates` hold days since 1970.
+    """
     if others.empty:
         return []
     numeric = members.select_dtypes("number").columns
-    found: list[Trait] = [*_number_traits(members[numeric], others[numeric])]
+    found: list[Trait] = [*_number_traits(members[numeric], others[numeric], dates)]
     for column in members.columns.difference(numeric, sort=False):
         found += _category_trait(members[column], others[column])
     found.sort(key=lambda trait: -trait["contrast"])
     return [trait for trait in found[:MOST_TRAITS] if trait["contrast"] >= _WEAKEST_TRAIT]
 
 
-def _number_traits(members: pd.DataFrame, others: pd.DataFrame) -> list[NumberTrait]:
+def _number_traits(
+    members: pd.DataFrame, others: pd.DataFrame, dates: Container[str]
+) -> list[NumberTrait]:
     inside, outside = members.to_numpy(float), others.to_numpy(float)
     ours, theirs = _quantiles(inside), _quantiles(outside)
     contrast = _share(inside, ours[0], ours[2]) - _share(outside, ours[0], ours[2])
@@ -67,16 +75,18 @@ def _number_traits(members: pd.DataFrame, others: pd.DataFrame) -> list[NumberTr
         low, median, high = ours[:, index].tolist()
         others_low, others_median, others_high = theirs[:, index].tolist()
         digits = _digits_that_differ(median, max(high - low, abs(median - others_median)))
-        level = "high" if balance[index] > 0.4 else "low" if balance[index] < -0.4 else "middling"
         column = str(members.columns[index])
+        levels = ("early", "middling", "late") if column in dates else ("low", "middling", "high")
+        level = levels[np.digitize(balance[index], [-_LEANING, _LEANING])]
+        in_words = date if column in dates else partial(number, digits=digits)
         found.append(
             NumberTrait(
                 kind="number",
                 column=column,
                 contrast=float(contrast[index]),
                 phrase=f"{level} {shortened(column)}",
-                value=number(median, digits),
-                others_value=number(others_median, digits),
+                value=in_words(median),
+                others_value=in_words(others_median),
                 low=low,
                 median=median,
                 high=high,

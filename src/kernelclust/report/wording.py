@@ -1,5 +1,6 @@
 """Numbers, lists and users' text, as a reader wants to see them."""
 
+import datetime
 import math
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -26,6 +27,12 @@ def number(value: float, digits: int = 3) -> str:
     if 10 ** (digits - 1) <= abs(value) < 1e15:
         return f"{value:,.0f}"
     return f"{value:.{digits}g}"
+
+
+def date(days_since_1970: float) -> str:
+    if math.isnan(days_since_1970):
+        return MISSING
+    return (datetime.date(1970, 1, 1) + datetime.timedelta(days_since_1970)).isoformat()
 
 
 def cell(value: object) -> str:
