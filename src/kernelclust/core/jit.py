@@ -5,8 +5,17 @@ from contextlib import suppress
 from typing import TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., object])
+
+
+class _ForgivingCache(FunctionCache):  # type: ignore[misc]
+    """Numba's `cache=True`, except that a full disk costs only the next start-up, not this fit."""
+
+    def save_overload(self, *overload: object) -> None:
+        with suppress(OSError):
+            super().save_overload(*overload)
 
 
 def jit(function: Function) -> Function:
@@ -19,7 +28,7 @@ def jit(function: Function) -> Function:
         function, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
     )
     with suppress(RuntimeError):  # a read-only installation may have nowhere to cache
-        compiled.enable_caching()
+        compiled._cache = _ForgivingCache(function)
     return cast(Function, compiled)
 
 

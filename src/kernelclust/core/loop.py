@@ -44,7 +44,10 @@ def iterate(
     """
     watched = watched or geometry
     n_runs = len(centres)
-    runs = Runs(centres.copy(), np.empty(n_runs), np.zeros(n_runs, int), np.zeros(n_runs, bool))
+    centres = centres.copy()  # the leaps overwrite it
+    runs = Runs(
+        np.empty_like(centres), np.empty(n_runs), np.zeros(n_runs, int), np.zeros(n_runs, bool)
+    )
     active = np.arange(n_runs)
     watch = (_CentreWatch if schedule.accelerate else _MembershipWatch)(watched, rule, schedule.tol)
     leaper = (
@@ -155,17 +158,19 @@ class _Leaper:
                 self.reach[self.failed] = np.maximum(self.reach[self.failed] / 16, 2)
             self.anchor, self.anchor_cost = centres, step.cost
             return step.centres
-        first, second = centres - self.anchor, step.centres - centres
-        bend = second - first
-        first_size = self._sizes(first)
-        length = np.clip(np.sqrt(first_size / self._sizes(bend)), 1, self.reach)
+        # In place, since each fresh array of this size costs more in page faults than in sums.
+        first = np.subtract(centres, self.anchor, out=self.anchor)
+        leap = step.centres - centres
+        first_size, second_size = self._sizes(first), self._sizes(leap)
+        leap -= first  # how the path bends
+        length = np.clip(np.sqrt(first_size / self._sizes(leap)), 1, self.reach)
         self.reach[length == self.reach] *= 4
-        expected_gain = (self.anchor_cost - step.cost) * np.minimum(
-            self._sizes(second) / first_size, 1
-        )
+        expected_gain = (self.anchor_cost - step.cost) * np.minimum(second_size / first_size, 1)
         self.bound = np.where(length > 1, step.cost - expected_gain / 2, np.inf)
-        length = length[:, None, None]
-        leap = self.anchor + length * (2 * first + length * bend)
+        leap *= length[:, None, None] ** 2
+        first *= 2 * length[:, None, None] - 1
+        leap += first
+        leap += centres
         self.anchor, self.safe, self.safe_cost = centres, step.centres, step.cost
         return np.asarray(leap)
 

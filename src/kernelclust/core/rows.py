@@ -68,7 +68,10 @@ class Rows:
         unchanged = example is first_row
         if not unchanged and example.nbytes * len(self) > budget:
             return self
-        values = self.X if unchanged else np.empty((len(self), example.shape[1]), example.dtype)
+        try:
+            values = self.X if unchanged else np.empty((len(self), example.shape[1]), example.dtype)
+        except MemoryError:  # under a memory cap, recomputing is slower but gives the same
+            return self
         norms = np.empty(len(self))
 
         def keep(block: Block) -> None:

@@ -1,0 +1,80 @@
+"""Hostile surroundings: other threads, a fork, a read-only installation, a memory cap."""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from numpy.testing import assert_array_equal
+from threadpoolctl import threadpool_info
+
+from kernelclust import AutoCluster, FuzzyCMeans, KernelKMeans, KMedoids, SupportVectorClustering
+from tests.inputs import groups, normal
+
+X = normal(6000, 2) + 12 * groups(3, 2000)[:, None]
+ESTIMATORS = [FuzzyCMeans, KernelKMeans, KMedoids, SupportVectorClustering, AutoCluster]
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and resource limits")
+
+
+def labels(estimator):
+    return estimator(n_clusters=3, random_state=0).fit_predict(X)
+
+
+def python(code, **environment):
+    command = [sys.executable, "-c", code]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return [labels(estimator) for estimator in ESTIMATORS]
+
+
+def test_fits_from_several_threads_at_once(expected):
+    before = threadpool_info()
+    with ThreadPoolExecutor(4) as pool:
+        assert_array_equal(list(pool.map(labels, ESTIMATORS * 2)), expected * 2)
+    assert threadpool_info() == before
+
+
+@on_linux
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_fit_after_a_fork(expected):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert_array_equal(pool.map_async(labels, ESTIMATORS).get(timeout=120), expected)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "import tempfile; tempfile.TemporaryFile = refuse",  # Numba's test of each cache folder
+        "import os; os.replace = refuse",  # its last step in writing there
+    ],
+    ids=["read-only", "full disk"],
+)
+def test_compiled_code_that_cannot_be_cached(fault, tmp_path):
+    result = python(
+        "import numpy as np, sklearn\n"
+        "def refuse(*_, **__): raise OSError(30, 'cannot write')\n"
+        f"{fault}\n"
+        "from kernelclust.core.centres import nearest\n"
+        "print(nearest(np.eye(2)))",
+        NUMBA_CACHE_DIR=str(tmp_path),
+    )
+    assert result.stdout == "[1 0]\n", result.stderr
+    assert not list(tmp_path.rglob("*.nbc"))
+
+
+@on_linux
+def test_exact_kernel_under_a_memory_cap_is_computed_in_tiles():
+    result = python(
+        "import re, resource, numpy as np, kernelclust\n"
+        "X = np.random.default_rng(0).normal(size=(16_000, 2)) + 12 * (np.arange(16_000) % 2)[:, None]\n"
+        "model = kernelclust.KernelKMeans(2, sigma=5, rank=None, random_state=0).fit(X[:4000])\n"
+        "used = 1024 * int(re.search(r'VmSize:\\s*(\\d+)', open('/proc/self/status').read())[1])\n"
+        "resource.setrlimit(resource.RLIMIT_AS, (used + 500_000_000,) * 2)\n"  # half of the matrix
+        "print(np.bincount(model.fit_predict(X)))"
+    )
+    assert result.stdout == "[8000 8000]\n", result.stderr
