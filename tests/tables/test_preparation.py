@@ -193,7 +193,7 @@ def test_a_bad_cell_is_named_by_row_and_column(cell, fault):
 
 @pytest.mark.parametrize(("usual", "other"), [("{}.5 kg", "{} g"), ("{}k", "{}"), ("{}.5", "{},5")])
 def test_a_column_on_two_scales_is_refused(usual, other):
-    cells = [(other if number % 4 == 3 else usual).format(number) for number in range(N)]
+    cells = [(other if number % 4 == 3 else usual).format(number * 7 % 50) for number in range(N)]
     with pytest.raises(ValueError, match=f"Row 4, column 'a': '{cells[3]}'"):
         TablePreparer().fit(NUMBERS.assign(a=cells))
 

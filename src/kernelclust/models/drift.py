@@ -77,9 +77,10 @@ def _number_flags(
     shrunk = low > 0 and numbers[-1] < low / 10
     if moved <= tolerance and far_out <= 0.05 and not shrunk:
         return
+    span = f", from {numbers[0]:g} to {numbers[-1]:g}" * bool(numbers[0] < numbers[-1])
     message = (
-        f"{name!r} has drifted: it runs from {numbers[0]:.4g} to {numbers[-1]:.4g} around "
-        f"{now:.4g}; it ran from {low:.4g} to {high:.4g} around {before:.4g}."
+        f"{name!r} has drifted: its median is {now:g}{span}; "
+        f"it was {before:g}, from {low:g} to {high:g}."
     )
     if low >= 0 and min(before, now) > 0 and max(before, now) > 2 * min(before, now):
         message += " Has its unit changed?"
