@@ -3,7 +3,7 @@ from dataclasses import is_dataclass, replace
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.cluster import OPTICS, Birch, KMeans, MiniBatchKMeans
+from sklearn.cluster import OPTICS, AgglomerativeClustering, Birch, KMeans, MiniBatchKMeans
 from sklearn.mixture import BayesianGaussianMixture, GaussianMixture
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -62,6 +62,12 @@ def test_the_mixture_separates_crossed_ellipses():
     assert table.loc[0, "accuracy"] > 0.95
 
 
+@pytest.mark.parametrize("name", ["Gaussian-mixture", "Dirichlet-process"])
+def test_mixtures_take_coded_categories_and_constant_columns(name):
+    X = np.c_[THREE_BLOBS, np.eye(3)[TRUTH], np.zeros(120)]
+    assert same_partition(TRUTH, fit_method(name, X, 3, covariance_type="full").labels)
+
+
 @pytest.mark.parametrize("covariance", ["full", "tied", "diag", "spherical"])
 @pytest.mark.parametrize(
     "mixture",
@@ -115,7 +121,12 @@ def test_a_method_that_needs_k_gets_it_from_the_data():
 
 
 @pytest.mark.parametrize(
-    "estimator", [make_pipeline(StandardScaler(), KMeans()), OPTICS(min_samples=20, xi=0.3)]
+    "estimator",
+    [
+        make_pipeline(StandardScaler(), KMeans()),
+        OPTICS(min_samples=20, xi=0.3),
+        AgglomerativeClustering(None, distance_threshold=30),
+    ],
 )
 def test_a_users_estimator_gets_k_and_assigns_new_rows(estimator):
     fit = fit_method(estimator, THREE_BLOBS, 3)

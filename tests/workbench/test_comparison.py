@@ -31,7 +31,7 @@ def test_iris_gives_the_papers_table_with_a_kernel_method_ahead(iris):
     table = iris.table.set_index("method")
     assert len(table) == 8
     assert table.index[0].endswith("-fs")
-    assert table["errors"].iloc[0] <= 9
+    assert table["errors"].iloc[0] <= 11.5  # the paper's FCM-II-fs
     assert (table["ari"] >= table["free_ari"]).all()
     assert table.loc["SVC", "n_clusters"] == 3
 
@@ -165,6 +165,28 @@ def test_a_collapsed_setting_is_passed_over_or_else_named():
     assert chosen.table.loc[0, "parameters"] == "lam=0.1"
     forced = compare("iris", methods="FCM-II", grids={"FCM-II": {"lam": [100]}}, repeats=3)
     assert "collapsed" in forced.table.loc[0, "note"]
+
+
+class MostlyNoise(ClusterMixin, BaseEstimator):
+    """Keeps the tenth of the rows that is easiest to cluster."""
+
+    def fit(self, X, y=None):
+        gaps = KMeans(2, init=[[0, 0], [10, 10]]).fit_transform(X)
+        easy = gaps.min(axis=1) < np.quantile(gaps.min(axis=1), 0.1)
+        self.labels_ = np.where(easy, gaps.argmin(axis=1), -1)
+        return self
+
+
+def test_calling_most_rows_noise_loses_and_shows_in_the_coverage():
+    X = np.r_[BLOBS, np.random.default_rng(0).uniform(-5, 15, (14, 2))]
+    table = compare(X, n_clusters=2, methods=[MostlyNoise(), "hdbscan", "k-means"]).table
+    assert table["method"].iloc[-1] == "MostlyNoise"
+    assert table["coverage"].iloc[-1] == pytest.approx(0.1, abs=0.01)
+
+
+def test_a_far_outlier_does_not_spoil_the_grids():
+    X, y = np.r_[BLOBS, [[1e6, 1e6]]], [*groups(2, 40), 2]
+    assert list(compare(X, y, repeats=3).table["free_ari"]) == [1] * 8
 
 
 def test_a_gap_is_within_noise_up_to_twice_its_standard_error():

@@ -87,7 +87,7 @@ def test_an_interrupted_comparison_resumes_past_a_damaged_file(tmp_path, expecte
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        compare(IRIS, SPECIES, folder=tmp_path, progress=interrupt, **OPTIONS)
+        compare(IRIS, SPECIES, folder=tmp_path, progress=interrupt, n_jobs=2, **OPTIONS)
     damaged = next(tmp_path.glob("*.npz"))
     damaged.write_bytes(damaged.read_bytes()[:100])
     result, n_found = resume(tmp_path)

@@ -17,6 +17,7 @@ from kernelclust.estimators.base import Clusterer
 
 _NEAREST_CENTRE = (KMeans, MiniBatchKMeans, MeanShift)
 _MIXTURES = (GaussianMixture, BayesianGaussianMixture)
+_POSITION_PARAMETERS = ("init", "seeds", "means_init", "mean_prior")
 _TRANSLATABLE = (*_NEAREST_CENTRE, *_MIXTURES, Birch, DBSCAN)
 
 
@@ -68,8 +69,8 @@ def _origin(estimator: Any, X: Matrix) -> Floats | None:
     if type(estimator) not in _TRANSLATABLE or sparse.issparse(X):
         return None
     params = estimator.get_params()
-    may_hold_positions = any(np.ndim(value) for value in params.values())
-    if may_hold_positions or params.get("metric", "euclidean") != "euclidean":
+    has_positions = any(np.ndim(params.get(name)) for name in _POSITION_PARAMETERS)
+    if has_positions or params.get("metric", "euclidean") != "euclidean":
         return None
     return np.asarray(X.mean(axis=0, dtype=np.float64))
 

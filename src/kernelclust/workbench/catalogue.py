@@ -149,7 +149,11 @@ METHODS = (
         {"covariance_type": ("full", "diag")},
         family="model",
         summary="A Bayesian mixture that empties the components it does not need",
-        scaled={"reg_covar": grids.variance_floor, "n_components": grids.most_components},
+        scaled={
+            "reg_covar": grids.variance_floor,
+            "covariance_prior": grids.covariance_prior,
+            "n_components": grids.most_components,
+        },
         max_rows=5_000,
     ),
     Method(

@@ -122,7 +122,7 @@ def _powers(distances: Any) -> list[float]:
     """Each distance as a Minkowski power."""
     powers = []
     for distance in [distances] if isinstance(distances, str | float | int) else distances:
-        power = NAMED_POWERS.get(str(distance).lower(), distance)
+        power: Any = NAMED_POWERS.get(str(distance).lower(), distance)
         with suppress(ValueError):  # the check below names the fault
             power = float(power)
         check_number("A distance", power, at_least=1, also=NAMED_POWERS)

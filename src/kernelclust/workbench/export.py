@@ -13,7 +13,7 @@ from kernelclust.tables.writing import replacing, write_csv
 
 Destination: TypeAlias = str | PathLike[str] | None
 
-_MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|&~$!@:]")
+_MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|&~$!@#]|:(?=/)")
 _LATEX_SIGNS = str.maketrans(
     {
         **{sign: "\\" + sign for sign in "&%$#_{}"},

@@ -13,6 +13,7 @@ from kernelclust.workbench.catalogue import find_method
 from kernelclust.workbench.grids import Params, Scales
 from kernelclust.workbench.method import Method
 from kernelclust.workbench.problems import likely_cluster_count
+from kernelclust.workbench.settings import describe
 
 _AUTOMATIC = ("sigma", "m", "lam")
 
@@ -69,7 +70,7 @@ def fit_method(
         Parameters of the estimator.
     """
     chosen = find_method(method)
-    chosen.with_grid({name: [value] for name, value in params.items()}).check()
+    chosen.with_values(params).check()
     check_number("n_clusters", n_clusters, at_least=1, whole=True, also=[None])
     X, notes = checked_rows(X), []
     seed = int(generator(random_state).integers(2**31 - 1))
@@ -108,8 +109,9 @@ def _nearest_count(
     """Steer a method that takes no k: of the grid's fits nearest to it, the criterion's choice."""
     if params.keys() >= method.grid.keys():
         return default
-    fixed = method.with_grid({name: [value] for name, value in params.items()})
-    fits = [default, *(_fit(method, X, None, seed, p) for p in fixed.points(Scales(X), [], [2]))]
+    points = method.with_values(params).points(Scales(X))
+    others = [point for point in points if describe(point) != describe(default.parameters)]
+    fits = [default, *(_fit(method, X, None, seed, point) for point in others)]
     # One cluster is near to two in number, but is no partition.
     fits = [fit for fit in fits if fit.n_clusters >= min(2, n_clusters)] or fits
     least = min(abs(fit.n_clusters - n_clusters) for fit in fits)

@@ -12,13 +12,14 @@ from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
 
 from kernelclust.core.arrays import Floats, Matrix, dense, generator, sample_indices
-from kernelclust.core.distances import median_distance
+from kernelclust.core.distances import median_distance, squared_distances
 from kernelclust.core.fuzziness import critical_values
 from kernelclust.core.kernels import Kernel
 
 Params: TypeAlias = Mapping[str, Any]
 
 _PROBE_ROWS = 500
+_FAR = 10  # median distances
 _N_WIDTHS = 6
 _LARGEST_EXPONENT = 3.0
 _EXPONENT_SHARES = (0.1, 0.3, 0.7)  # of the way from 1 to the critical m
@@ -50,12 +51,19 @@ class Scales:
         probes = dense(self._X[self._probes])
         return np.asarray((probes - probes[0]).var(axis=0, dtype=np.float64))
 
+    @cached_property
+    def _typical_rows(self) -> Matrix:
+        """The probes without far outliers, one of which could inflate lam a billionfold."""
+        probes = self._X[self._probes]
+        remoteness = np.sqrt(np.median(squared_distances(probes, probes), axis=1))
+        return probes[remoteness <= _FAR * max(self.median_distance, np.median(remoteness))]
+
     def critical_values(self, sigma: float | str | None) -> tuple[float, float]:
         """The m and lam at which memberships go flat, for a Gaussian kernel or (None) without."""
         width = self.median_distance if isinstance(sigma, str) else sigma
         if width not in self._critical:
             kernel = None if width is None else Kernel("rbf", width)
-            self._critical[width] = critical_values(self._X[self._probes], kernel)
+            self._critical[width] = critical_values(self._typical_rows, kernel)
         return self._critical[width]
 
     def neighbour_distances(self, rank: int, power: float = 2) -> Floats:
@@ -88,7 +96,7 @@ def temperatures(scales: Scales, point: Params) -> list[float]:
 def core_radii(scales: Scales, point: Params) -> list[float]:
     """DBSCAN radii that make from half of the rows to nearly all of them core rows."""
     distances = _core_distances(scales, point)
-    return [*np.quantile(distances, [0.5, 0.7, 0.85, 0.95]), core_radius(scales, point)]
+    return [*np.quantile(distances, [0.5, 0.7, 0.85, 0.95]).tolist(), core_radius(scales, point)]
 
 
 def core_radius(scales: Scales, point: Params) -> float:
@@ -130,6 +138,17 @@ def variance_floor(scales: Scales, point: Params) -> float:
     """Too little to blur the narrowest column, yet enough to keep covariances invertible."""
     variances = scales.column_variances[scales.column_variances > 0]
     return float(max(1e-6 * variances.min(), 1e-12 * variances.max())) if variances.size else 1.0
+
+
+def covariance_prior(scales: Scales, point: Params) -> Floats | float:
+    """The variances alone: the usual prior, the covariance, is singular for coded categories."""
+    variances = scales.column_variances + variance_floor(scales, point)
+    match point.get("covariance_type"):
+        case "diag":
+            return variances
+        case "spherical":
+            return float(variances.mean())
+    return np.diag(variances)
 
 
 def most_components(scales: Scales, point: Params) -> int:

@@ -61,7 +61,10 @@ class Method:
         if isinstance(last, Pipeline):
             prefix, last = f"{last.steps[-1][0]}__", last[-1]
         name = "n_components" if isinstance(last, GaussianMixture) else "n_clusters"
-        return prefix + name if name in last.get_params(deep=False) else None
+        cut_by_distance = getattr(last, "distance_threshold", None) is not None
+        return (
+            prefix + name if name in last.get_params(deep=False) and not cut_by_distance else None
+        )
 
     @property
     def needs_k(self) -> bool:
@@ -92,6 +95,9 @@ class Method:
         """The method with these axes in place of its own of the same names."""
         return replace(self, grid={**self.grid, **grid})
 
+    def with_values(self, params: Params) -> Self:
+        return self.with_grid({name: [value] for name, value in params.items()})
+
     def check(self) -> None:
         """Refuse what is no clusterer, an unknown key in the grid, and an illegal value."""
         if not (
@@ -115,7 +121,9 @@ class Method:
             for value in axis:
                 _check_params(self.name, clone(self.estimator).set_params(**{name: value}))
 
-    def points(self, scales: Scales, ks: Sequence[int], powers: Sequence[float]) -> list[Params]:
+    def points(
+        self, scales: Scales, ks: Sequence[int] = (), powers: Sequence[float] = (2,)
+    ) -> list[Params]:
         """Every combination of a number of clusters, a Minkowski power and the grid."""
         axes: dict[str, Axis] = {}
         if self.k_parameter is not None and self.k_parameter not in self.grid:

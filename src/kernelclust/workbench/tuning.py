@@ -133,6 +133,8 @@ def _about(method: Method, problem: Problem, settings: pd.DataFrame) -> dict[str
         notes.append(f"{len(failed)} of {len(own)} settings failed: {failed['error'].iloc[0]}")
     if len(ran) and ran["collapsed"].all():
         notes.append("Every setting collapsed: centres coincide, or memberships are flat.")
+    elif (ran["k"] != ran["n_clusters"]).all() and ran["k"].notna().any():
+        notes.append("No setting gave the number of clusters that was asked for.")
     return {
         "dataset": problem.name,
         "method": method.name,
