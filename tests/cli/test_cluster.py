@@ -113,6 +113,13 @@ def test_standard_input_and_several_values_for_one_flag(run, shop, monkeypatch):
     assert [column["name"] for column in columns if column["used"]] == ["spend"]
 
 
+def test_a_declared_id_is_copied_as_it_is_written(run, shop):
+    codes = [f"1.{number}" for number in range(90)]  # 1.1 and 1.10 are two ids
+    shop.assign(customer=codes).to_csv("shop.csv", index=False)
+    run("cluster", "shop.csv", *QUICK, "--id", "customer", "--out", "result")
+    assert list(pd.read_csv("result/labels.csv", dtype=str)["customer"]) == codes
+
+
 def test_a_collapsed_fit_warns_even_when_quiet(run):
     np.save("wide.npy", normal(150, 200) + normal(5, 200, seed=1)[groups(5, 30)])
     flags = ("-k", 5, "--method", "FCM-I", "--param", "m=2", "--quiet")

@@ -1,9 +1,11 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from kernelclust.cli.output import Steps
+from tests.inputs import normal
 
 
 def test_compare_writes_a_row_per_method(comparison):
@@ -30,6 +32,12 @@ def test_a_file_is_compared_with_and_without_its_labels(run, shop):
     assert max(map(len, labelled.splitlines())) <= 80
     summary = json.loads(run("compare", "shop.csv", "-k", "2-5", *flags, "--json").out)
     assert [row["n_clusters"] for row in summary["datasets"][0]["methods"]] == [3, 3]
+
+
+def test_no_method_is_praised_for_slicing_noise(run):
+    np.save("noise.npy", normal(150, 3))
+    outcome = run("compare", "noise.npy", "-k", 2, "--methods", "K-means", "Ward", "--repeats", 1)
+    assert "No evidence of clusters" in outcome.out
 
 
 def test_several_data_sets_get_mean_ranks_and_own_grids_are_used(run):

@@ -31,6 +31,8 @@ def test_a_parquet_folder_is_clustered_on_the_workers(run, address, monkeypatch,
     summary = json.loads(run("cluster", "parts", *flags, "--out", "result").out)
     assert [card["size"] for card in summary["clusters"]] == [1000] * 3
     assert same_partition(truth, pd.read_csv("result/labels.csv")["cluster"])
+    typical = summary["clusters"][2]["typical_rows"][0]
+    assert typical["values"] == frame.iloc[typical["row"] - 1].to_dict()
     run("assign", "result", "parts", "--out", "again.csv")
     pd.testing.assert_frame_equal(pd.read_csv("again.csv"), pd.read_csv("result/labels.csv"))
 

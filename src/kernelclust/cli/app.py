@@ -1,5 +1,7 @@
 """The program: its commands, and how it ends when something goes wrong."""
 
+import atexit
+import gc
 import io
 import shlex
 import sys
@@ -46,9 +48,9 @@ def _program(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
+    if arguments is None:
+        _take_over_process()
     typed = list(sys.argv[1:] if arguments is None else arguments)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a narrow encoding must not cost the result
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: complain("Warning", message)
@@ -67,6 +69,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if status == _INTERRUPTED:
         complain("Interrupted", "no file was left half-written.")
     return int(status or 0)
+
+
+def _take_over_process() -> None:
+    # Most objects come from imports and never die. Searching them for cycles, as they load and
+    # again at exit, would take a quarter of a small command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a narrow encoding must not cost the result
 
 
 def _cause(error: Exception) -> str:

@@ -44,7 +44,10 @@ def named_rows(clustering: Clustering, chosen: Ints) -> list[dict[str, Any]]:
     """Each chosen row's place in the input, counted from 1, and its ids."""
     rows = clustering.rows
     return [
-        {"row": place + 1, "ids": rows.ids.iloc[place, :_MOST_IDS].to_dict()}
+        {
+            "row": clustering.source.row_number(place),
+            "ids": rows.ids.iloc[place, :_MOST_IDS].to_dict(),
+        }
         for place in np.flatnonzero(rows.kept)[chosen]
     ]
 

@@ -57,7 +57,7 @@ def summarise_clustering(
             "empty": n_rows - clustered,
             "noise": counts.loc[NOISE].sum() if NOISE in counts.index else 0,
             **counts.sum().to_dict(),
-            "examples": _doubtful_rows(clustering) if not clustering.source.n_elsewhere else [],
+            "examples": _doubtful_rows(clustering),
         },
         model_holds_rows=clustering.model.holds_rows,
         notes=_notes(clustering, len(cards), n_rows - clustered),

@@ -16,6 +16,7 @@ from kernelclust.report.wording import listed
 from kernelclust.tables.writing import write_csv
 from kernelclust.workbench.problems import named_data
 from kernelclust.workbench.results import Comparison
+from kernelclust.workbench.structure import structure_test
 
 
 def comparison_report(
@@ -51,10 +52,12 @@ def comparison_report(
         }
         for name, table in result.table.groupby("dataset", sort=False)
     ]
-    friedman = result.friedman
+    verdict, friedman = _verdict(result), result.friedman
+    if not result.has_labels:
+        verdict = _tested_for_gaps(verdict, data)
     summary = summary_of(
         "compare",
-        verdict=_verdict(result),
+        verdict=verdict,
         score=result.score,
         datasets=datasets,
         mean_ranks=result.mean_ranks.reset_index() if len(datasets) > 1 else [],
@@ -90,6 +93,20 @@ def _draw(result: Comparison, data: Mapping[str, tuple[Any, Any]]) -> dict[str, 
     return {name: gallery(name, *data[name], result, result) for name in data}
 
 
+def _tested_for_gaps(
+    verdict: dict[str, Any], data: Mapping[str, tuple[Any, Any]]
+) -> dict[str, Any]:
+    """Without labels, some method would lead even on pure noise."""
+    gapless = [name for name, (X, _) in data.items() if not structure_test(X).has_clusters]
+    if not gapless:
+        return verdict
+    reason = f"{listed(gapless)}: no gaps between groups, so only ways of slicing are ranked."
+    verdict = verdict | {"reasons": [reason, *verdict["reasons"]]}
+    if len(gapless) < len(data):
+        return verdict
+    return verdict | {"level": "none", "headline": "No evidence of clusters"}
+
+
 def _verdict(result: Comparison) -> dict[str, Any]:
     table = result.table.dropna(subset="rank")
     if table.empty:
@@ -116,9 +133,11 @@ def _leaders(table: pd.DataFrame, prefix: str, score: str) -> tuple[list[str], s
     """The methods within noise of the best, and a sentence about them."""
     ranked = table.sort_values(f"{prefix}rank", kind="stable")
     names = list(ranked.loc[ranked[f"{prefix}within_noise"], "method"])
-    sentence = f"{names[0]} leads ({SCORE_TITLES[score]} {ranked[prefix + score].iloc[0]:.3f})"
-    if others := names[1:]:
-        sentence += f"; {listed(others)} {'is' if len(others) == 1 else 'are'} within noise of it"
+    tied, best = int((ranked[f"{prefix}rank"] == 1).sum()), ranked[prefix + score].iloc[0]
+    sentence = f"{listed(names[:tied])} {'leads' if tied == 1 else 'lead'}"
+    sentence += f" ({SCORE_TITLES[score]} {best:.{1 if score == 'errors' else 3}f})"
+    if others := names[tied:]:
+        sentence += f"; {listed(others)} {'is' if len(others) == 1 else 'are'} within noise"
     return names, f"{sentence}."
 
 

@@ -26,7 +26,7 @@ def rankings(summary: Summary, dataset: Record) -> list[Grid]:
     if name == "criterion":
         caption = "Ranked by the label-free criterion; higher is better."
         return [_ranking("Tuned without labels", caption, rows, "", [_mean(name), silhouette])]
-    shown = dict.fromkeys(["errors", "nmi", "conditional_entropy", name])
+    shown = dict.fromkeys([name, "errors", "nmi", "conditional_entropy"])
     return [
         _ranking(
             "Tuned on the labels, as in the paper",
@@ -40,7 +40,7 @@ def rankings(summary: Summary, dataset: Record) -> list[Grid]:
             "What you would get in practice.",
             rows,
             "free_",
-            [*(_mean(index, "free_") for index in dict.fromkeys(["errors", name])), silhouette],
+            [*(_mean(index, "free_") for index in dict.fromkeys([name, "errors"])), silhouette],
         ),
     ]
 
@@ -72,14 +72,14 @@ def mean_ranks(summary: Summary) -> Grid:
 def reproduced(dataset: Record) -> Grid:
     columns = [
         field("Method", "method"),
-        Column("Parameters", lambda row: row["parameters"].replace(",", "")),
+        Column("Verdict", lambda row: row["verdict"] + "*" * bool(row["flags"])),
         _mean("errors"),
         _mean("errors", "paper_")._replace(header="Paper"),
         figure("NMI", "nmi", _three_places),
         figure("Paper", "paper_nmi", _three_places),
         figure("Entropy", "conditional_entropy", _three_places)._replace(needs_room=True),
         figure("Paper", "paper_conditional_entropy", _three_places)._replace(needs_room=True),
-        Column("Verdict", lambda row: row["verdict"] + "*" * bool(row["flags"])),
+        Column("Parameters", lambda row: row["parameters"].replace(",", "")),
     ]
     title, rows = dataset["name"].title(), dataset["methods"]
     return Grid(title, "", columns, rows, lambda row: row["verdict"] in ("exact", "close"))
@@ -106,7 +106,7 @@ def _ranking(
     counts = {row[f"{prefix}n_clusters"] for row in rows} - {None}
     if len(counts) == 1:
         title += f" (k={min(counts)})"
-    columns = [Column("#", rank), field("Method", "method"), Column("Parameters", setting), *scores]
+    columns = [Column("#", rank), field("Method", "method"), *scores, Column("Parameters", setting)]
     ranked = sorted(rows, key=lambda row: row[f"{prefix}rank"] or len(rows) + 1)
     return Grid(title, caption, columns, ranked, lambda row: row[f"{prefix}within_noise"])
 

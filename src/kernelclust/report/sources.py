@@ -35,6 +35,10 @@ class Source:
     def n_rows(self) -> int:
         return len(self.frame) + self.n_elsewhere
 
+    def row_number(self, place: int) -> int:
+        """The number in the whole table, from 1, of the row at `place` in `frame`."""
+        return int(self.frame.index[place]) if self.n_elsewhere else place + 1
+
     @property
     def dates(self) -> set[str]:
         return {column.name for column in self.preparer.columns_ if column.role == "date"}
@@ -63,7 +67,7 @@ def open_source(data: Any, reading: Mapping[str, Any], preparing: Mapping[str, A
     if is_bundled(data):
         return _bundled(data.lower(), preparing)
     if isinstance(data, str | Path):
-        table = read_table(data, **reading)
+        table = read_table(data, **{"text": preparing.get("ids", ()), **reading})
         name = "standard input" if data == "-" else Path(data).absolute().name
         preparer = TablePreparer(**preparing).fit(table.frame)
         return Source(name, table.frame, table.summary, preparer, table.notes, table.dialect)

@@ -64,10 +64,12 @@ def _cluster(summary: Summary, roomy: bool) -> Parts:
     yield from _data(summary["data"])
     yield table(grids.treatments(summary["data"]))
     yield from _verdict(summary)
-    yield table(grids.clusters(summary))
-    method = summary["method"]
-    yield ""
-    yield _text(f"Method: {method['name']} {settings(method['parameters'])}")
+    if summary["n_clusters"] > 1:
+        method = summary["method"]
+        chooser = "(chosen by AutoCluster)" if summary["candidates"] else ""
+        yield table(grids.clusters(summary))
+        yield ""
+        yield _text(f"Method: {method['name']} {chooser or settings(method['parameters'])}")
     if len(summary["other_k"]) > 1:
         depths = [f"k={row['n_clusters']} {score(row['valley'])}" for row in summary["other_k"]]
         yield _text(f"Depth of the gaps (0 to 1): {', '.join(depths)}")

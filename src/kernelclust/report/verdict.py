@@ -93,13 +93,10 @@ def methods_paragraph(summary: Summary) -> str:
     sentences = [
         f"{counted(summary['rows']['clustered'], 'row')} were clustered on {kinds} (scaling: "
         f"{method['scale']}) with kernelclust {__version__} and random seed {method['seed']}.",
-        f"The method was {method['name']}{parameters}.",
-    ]
-    if summary["candidates"]:
-        sentences.append(
-            f"It was chosen without labels from {counted(method['n_candidates'], 'candidate')}."
-        )
-    sentences += [
+        f"AutoCluster chose {method['name']} from {counted(method['n_candidates'], 'candidate')}, "
+        "without labels."
+        if summary["candidates"]
+        else f"The method was {method['name']}{parameters}.",
         f"The number of clusters was {'given' if method['k_given'] else 'chosen from the data'}.",
         "The presence of clusters was tested against unimodal reference data, without using the "
         f"clusters (p = {summary['structure']['p_value']:.2g}).",

@@ -51,7 +51,7 @@ def score_heatmap(
     if np.isnan(values).all():
         raise ValueError(f"No row of settings has a value for {score!r} and for both axes.")
     ax = _draw_cells(values, limits or (np.nanmin(values), np.nanmax(values)), styled(ax))
-    row, column = np.unravel_index(np.nanargmax(values), values.shape)
+    row, column = np.argwhere(values == np.nanmax(values))[-1]  # of equals, the crisp and wide
     ax.fill(
         column + np.array([-0.5, 0.5, 0.5, -0.5]), row + np.array([-0.5, -0.5, 0.5, 0.5]),
         fill=False, edgecolor="#e07b00", linewidth=2, clip_on=False,
