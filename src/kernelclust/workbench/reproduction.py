@@ -89,8 +89,7 @@ def reproduce(
     datasets : str or iterable of str, optional
         Names of bundled data sets. By default, all five.
     repeats : int, default=100
-        Runs of each random method. The paper made 20, whose mean is noisy enough to change
-        a verdict on some seeds.
+        Runs of each random method. The paper made 20; with more, no verdict hangs on the seed.
     folder, progress, n_jobs, random_state
         As in `compare`.
 
