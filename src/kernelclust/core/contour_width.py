@@ -5,18 +5,19 @@ The search follows that, and the label-free criterion chooses among the partitio
 """
 
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
 from kernelclust.core.arrays import NOISE, Ints, renumber
-from kernelclust.core.contours import Cloud, Contours, fit_contours
+from kernelclust.core.contours import Cloud, Contours, fit_contours, needs_sample
 from kernelclust.core.criterion import judge
 from kernelclust.core.distances import squared_distances
 
 _PROBE_ROWS = 1000
 _PROBE_ROWS_PER_CLUSTER = 20
 _STEP = 2**0.5
+_NEAR_STEP = 1.15
 _FINEST_STEP = 1.03
 _FINEST_STEP_TO_COUNT = 1.0002
 _STRAY_SIZE = 0.005  # a cluster with no more of the weight is a stray
@@ -25,7 +26,8 @@ _CRUMBLED_STRAYS = 5
 _LASTING_RANGE = 1.3  # widest over narrowest
 _LONG_RANGE = 2.5
 _DEBRIS_SIZE = 0.06  # of the largest cluster
-_DEBRIS_SHARE = 0.15  # of the weight
+_DEBRIS_SHARE = 0.3  # of the weight that is split off
+_LEAST_VALLEY = 0.3
 _WIDTHS_TRIED_ON_ALL = 3
 
 
@@ -37,7 +39,8 @@ def search_contours(
     probe = cloud.sample(min(wanted_rows, max_exact_rows), rng)
     plateau = _Sweep(probe).search(n_clusters)
     chosen = plateau[0]
-    if probe is cloud:
+    is_large = len(cloud) > max_exact_rows
+    if probe is cloud or (is_large and needs_sample(cloud, chosen.sphere)):
         return chosen
 
     # More rows reach further into the gaps, so a width may not carry over from the sample.
@@ -49,9 +52,7 @@ def search_contours(
             renumber(fits[-1].labels(probe.rows)), partition
         ):
             return fits[-1]
-    if len(cloud) > max_exact_rows:
-        return chosen
-    return _Sweep(cloud, fits).search(n_clusters)[0]
+    return chosen if is_large else _Sweep(cloud, fits).search(n_clusters)[0]
 
 
 class _Sweep:
@@ -94,16 +95,22 @@ class _Sweep:
         return self._fit(sigma).n_clusters
 
     def _descend(self, is_far_enough: Callable[[float], bool]) -> None:
-        rows = self.cloud.rows
-        # Two rows part below 0.45 of their distance, and none are more than twice this apart.
-        mean = (self.cloud.weights / self.cloud.weights.sum()) @ rows
-        sigma = float(np.sqrt(squared_distances(rows, mean[None]).max())) or 1.0
+        """Fit ever narrower widths, starting from one that gives a single cluster."""
+        # Fits made beforehand, at a sample's best widths, are near the goal and costly.
+        step = _NEAR_STEP if self.fits else _STEP
+        sigma = max(self.fits, default=0) or self._radius()
+        while self._count(sigma) > 1 and sigma < self._radius():
+            sigma *= _STEP
         narrowest = self.cloud.neighbours[0].min(initial=sigma) / 8
-        while not is_far_enough(sigma) and self._count(sigma) < len(self.cloud):
-            sigma /= _STEP
-            if sigma < narrowest:
+        while sigma > narrowest and self._count(sigma) < len(self.cloud):
+            if is_far_enough(sigma):
                 break
-        self._fit(sigma)
+            sigma /= step
+
+    def _radius(self) -> float:
+        """A width too large to part any rows: two part only below 0.45 of their distance."""
+        mean = (self.cloud.weights / self.cloud.weights.sum()) @ self.cloud.rows
+        return float(np.sqrt(squared_distances(self.cloud.rows, mean[None]).max())) or 1.0
 
     def _bisect(self, is_wanted: Callable[[float, float], bool], finest_step: float) -> None:
         while middles := [
@@ -138,15 +145,17 @@ class _Sweep:
         """The widths worth judging, or else the widest, which gives one cluster.
 
         Chance gaps open just before everything crumbles. So a partition must hold over a long
-        range of widths, or be a clean split; and clean splits that last outrank brief ones.
+        range of widths, or be a clean split along valleys; of those, the lasting come first.
         """
         widths = np.array(sorted(self.fits))
-        counts = np.array(
-            [renumber(self._without_strays(self._labels(sigma))).max() + 1 for sigma in widths]
-        )
+        partitions = [renumber(self._without_strays(self._labels(sigma))) for sigma in widths]
+        counts = np.array([labels.max() + 1 for labels in partitions])
         logs = np.log(np.r_[widths[0], widths, widths[-1]])
         ranges = np.exp(np.bincount(counts, (logs[2:] - logs[:-2]) / 2))[counts]
         clean = np.array([self._splits_cleanly(sigma) for sigma in widths])
+        if clean.any():
+            verdict = judge(self.cloud.rows, list(compress(partitions, clean)), self.cloud.weights)
+            clean[clean.copy()] = verdict.evidence["valley"] > _LEAST_VALLEY
         lasting = clean & (ranges > _LASTING_RANGE)
         chosen = (lasting if lasting.any() else clean) | ((counts > 1) & (ranges > _LONG_RANGE))
         return widths[chosen].tolist() or [widths[-1]]
@@ -154,7 +163,8 @@ class _Sweep:
     def _splits_cleanly(self, sigma: float) -> bool:
         sizes = np.bincount(self._labels(sigma), self.cloud.weights)
         is_debris = sizes <= max(_DEBRIS_SIZE * sizes.max(), self.stray_weight)
-        return bool((~is_debris).sum() > 1 and sizes @ is_debris < _DEBRIS_SHARE * sizes.sum())
+        split_off = sizes @ ~is_debris - sizes.max()
+        return bool(sizes @ is_debris < _DEBRIS_SHARE * split_off)
 
     def _best(self, widths: list[float]) -> list[Contours]:
         by_partition: dict[bytes, list[float]] = {}

@@ -18,7 +18,6 @@ _TABULATED_COLUMNS = 48
 _CANDIDATE_ANCHORS = 3
 _DISPUTED_BLOCK = 512
 _COMPANIONS = 6  # rows that join the sample with each support vector, so that it is not cut off
-# Past these, the sphere around every row would have thousands of support vectors.
 _MAX_SAMPLE_SUPPORT = 500
 _MAX_OUTLIERS = 2000
 _ROUNDED = 1 - 1e-9
@@ -127,11 +126,17 @@ def fit_contours(
     sampled, weights = thin_out(cloud.rows, cloud.weights, max_exact_rows, rng)
     sample = Cloud(cloud.rows[sampled], weights, cloud.nu)
     sphere = sample.sphere(sigma)
-    if len(sphere.coefficients) > _MAX_SAMPLE_SUPPORT or cloud.nu * len(cloud) > _MAX_OUTLIERS:
+    if needs_sample(cloud, sphere):
         return sample.contours(sphere)
     sphere = enclosing_sphere(cloud.rows, cloud.upper, sigma)
     _, boundary = nearest_neighbours(cloud.rows, sphere.vectors, _COMPANIONS)
     return cloud.subset(np.union1d(sampled, boundary)).contours(sphere)
+
+
+def needs_sample(cloud: Cloud, sphere_of_sample: Sphere) -> bool:
+    """Whether the sphere around the whole cloud would have thousands of support vectors."""
+    n_support = len(sphere_of_sample.coefficients)
+    return n_support > _MAX_SAMPLE_SUPPORT or cloud.nu * len(cloud) > _MAX_OUTLIERS
 
 
 def marking_outliers(contours: Contours, cloud: Cloud) -> Contours:

@@ -1,20 +1,21 @@
 """The two searches for medoids: PAM on a matrix of distances, and CLARANS without one."""
 
-from collections.abc import Callable
 from itertools import cycle
 
 import numpy as np
 
-from kernelclust.core.arrays import Floats, Ints
+from kernelclust.core.arrays import Floats, Ints, Matrix
+from kernelclust.core.dissimilarity import Metric
 from kernelclust.core.parallel import parallel_map, row_slices
-from kernelclust.core.swaps import Medoids, medoids_at, swap_in
+from kernelclust.core.swaps import Medoids, costs_with, medoids_at, swap_in
 
 _SMALL_WORK = 10**7  # rows x rows x clusters
 _SMALL_STARTS = 4
 _MATRIX_BLOCK = 256
 _CANDIDATE_BLOCK = 32
-_NEGLIGIBLE_GAIN = 1e-4  # of the cost
-_IDLE_ROUNDS = 2
+_NEGLIGIBLE_GAIN = 2e-4  # of the cost
+_FIRST_PROBES = 24
+_NARROWING = 8
 _TIE = 1 - 1e-10
 
 
@@ -48,22 +49,51 @@ def pam(
 
 
 def clarans(
-    distances_to: Callable[[Ints], Floats], weights: Floats, start: Ints, rng: np.random.Generator
+    X: Matrix, metric: Metric, weights: Floats, start: Ints, rng: np.random.Generator
 ) -> Medoids:
-    """Try random swaps, priced on all rows, until they stop paying (Ng and Han, 2002).
+    """Try a few swaps at a time, priced on all rows, until they stop paying (Ng and Han, 2002).
 
-    `distances_to` gives the distances from every row to the rows with the given numbers.
+    Among many rows a random one is rarely a better medoid, so the rows that seem most central to
+    each cluster are tried as well.
     """
-    medoids = medoids_at(start, distances_to(start), weights)
-    idle_rounds = 0
-    while idle_rounds < _IDLE_ROUNDS:
+    medoids = medoids_at(start, metric(X, X[start]), weights)
+    per_cluster = -(-_CANDIDATE_BLOCK // (2 * len(start)))
+
+    def central_rows(task: tuple[int, np.random.Generator]) -> Ints:
+        members = np.flatnonzero(medoids.nearest == task[0])
+        return members[_most_central(X[members], metric, weights[members], per_cluster, task[1])]
+
+    before = np.inf
+    while medoids.cost < (1 - _NEGLIGIBLE_GAIN) * before:
         before = medoids.cost
-        drawn = _draw_candidates(medoids, rng)
+        central = parallel_map(central_rows, enumerate(rng.spawn(len(start))))
+        random = _draw(weights * medoids.first, max(_CANDIDATE_BLOCK // 4, len(start)), rng)
+        drawn = np.setdiff1d(np.concatenate([*central, random]), medoids.rows)
         for block in row_slices(len(drawn), _CANDIDATE_BLOCK):
             candidates = drawn[block]
-            swap_in(medoids, distances_to(candidates), candidates, 0, len(candidates), len(start))
-        idle_rounds = 0 if medoids.cost < (1 - _NEGLIGIBLE_GAIN) * before else idle_rounds + 1
+            swap_in(medoids, metric(X, X[candidates]), candidates, 0, len(candidates), len(start))
     return medoids
+
+
+def _most_central(
+    X: Matrix, metric: Metric, weights: Floats, count: int, rng: np.random.Generator
+) -> Ints:
+    """Rows with a low total distance: ever fewer candidates, measured against ever more rows."""
+    candidates, n_probes = np.arange(len(weights)), _FIRST_PROBES
+    while len(candidates) > count:
+        if n_probes < len(weights):
+            totals = metric(X[candidates], X[_draw(weights, n_probes, rng)]).sum(axis=1)
+        else:
+            totals = metric(X[candidates], X) @ weights
+        n_kept = max(count, len(candidates) // _NARROWING) if n_probes < len(weights) else count
+        candidates = candidates[np.argpartition(totals, n_kept)[:n_kept]]
+        n_probes *= _NARROWING
+    return candidates
+
+
+def _draw(odds: Floats, count: int, rng: np.random.Generator) -> Ints:
+    bounds = np.cumsum(odds)
+    return bounds.searchsorted(rng.random(count) * bounds[-1])
 
 
 def _greedy_start(
@@ -71,22 +101,16 @@ def _greedy_start(
 ) -> Ints:
     """Add the medoid that helps most: of all rows, or of a few drawn by their distance."""
     rows = np.empty(n_clusters, dtype=np.intp)
-    first = np.full(len(weights), np.inf, dtype=distances.dtype)
-    odds = weights
+    first = np.full(len(weights), np.inf)
+    odds, n_trials = weights, 2 + int(np.log(n_clusters))
     for slot in range(n_clusters):
         if not odds.any():
             raise ValueError(
                 f"n_clusters={n_clusters} is more than the {slot} distinct "
                 f"row{'s' * (slot != 1)} that the distances tell apart."
             )
-        if rng is None:
-            trials, offered = np.arange(len(weights)), distances
-        else:
-            bounds = np.cumsum(odds)
-            trials = bounds.searchsorted(rng.random(2 + int(np.log(n_clusters))) * bounds[-1])
-            offered = distances[trials]
-        costs = np.minimum(offered, first) @ weights
-        costs[odds[trials] == 0] = np.inf
+        trials = np.flatnonzero(odds) if rng is None else _draw(odds, n_trials, rng)
+        costs = costs_with(distances, trials, first, weights)
         # Of tied rows the last, as in the original PAM.
         rows[slot] = trials[costs * _TIE <= costs.min()][-1]
         np.minimum(first, distances[rows[slot]], out=first)
@@ -104,14 +128,3 @@ def _swap_until_settled(medoids: Medoids, distances: Floats, width: int, max_swa
         idle_blocks = 0 if swapped else idle_blocks + 1
         if idle_blocks == len(blocks):
             return
-
-
-def _draw_candidates(medoids: Medoids, rng: np.random.Generator) -> Ints:
-    """Rows of every cluster. Among many rows few would make a better medoid, and those lie near
-    the present one, so the rank by distance from it is drawn on a logarithmic scale.
-    """
-    n_clusters = len(medoids.rows)
-    order = np.argsort(medoids.nearest + medoids.first / (2 * medoids.first.max() or 1))
-    sizes = np.bincount(medoids.nearest, minlength=n_clusters)
-    ranks = sizes ** rng.random((-(-_CANDIDATE_BLOCK // n_clusters), n_clusters))
-    return np.unique(order.take(np.cumsum(sizes) - sizes + ranks.astype(np.intp), mode="clip"))

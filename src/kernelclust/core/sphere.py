@@ -47,7 +47,7 @@ def exponents(A: Matrix, B: Matrix, sigma: float) -> Floats:
     """The logarithm of the kernel between the rows of `A` and `B`, in float64."""
     result: Floats
     if isinstance(A, TabulatedRows):
-        result = A.table[A.numbers].take(B.numbers, axis=1)
+        result = A.table[np.ix_(A.numbers, B.numbers)]
     else:
         result = DistancesTo(B, np.float64)(A)
     result *= -0.5 / sigma**2

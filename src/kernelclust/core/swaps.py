@@ -30,12 +30,24 @@ class Medoids(NamedTuple):
 
 
 def medoids_at(rows: Ints, distances: Floats, weights: Floats) -> Medoids:
-    """The solution with these medoids, from every row's distances to them."""
+    """The solution with these medoids, which takes over every row's distances to them."""
     first, second = np.empty((2, len(weights)))
     nearest = np.empty(len(weights), dtype=np.intp)
-    medoids = Medoids(rows.copy(), weights, np.array(distances, order="C"), nearest, first, second)
+    medoids = Medoids(rows.copy(), weights, np.ascontiguousarray(distances), nearest, first, second)
     _rank_all(medoids)
     return medoids
+
+
+@jit
+def costs_with(distances: Floats, candidates: Ints, first: Floats, weights: Floats) -> Floats:
+    """The cost after adding each candidate to medoids that are `first` away from the rows."""
+    costs = np.empty(len(candidates))
+    for place in range(len(candidates)):
+        offered, cost = distances[candidates[place]], 0.0
+        for row in range(len(first)):
+            cost += weights[row] * (offered[row] if offered[row] < first[row] else first[row])
+        costs[place] = cost
+    return costs
 
 
 @jit

@@ -18,7 +18,7 @@ from kernelclust.estimators.base import Clusterer
 _AUTO_PAM_ROWS = 5000
 _PAM_ROW_LIMIT = 30_000
 _SAMPLE_ROWS = 2500
-_SAMPLE_ROWS_PER_CLUSTER = 10
+_SAMPLE_GROWTH = 400  # rows, times the root of the number of clusters
 
 
 class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  # type: ignore[misc]
@@ -35,7 +35,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  #
         Options of the metric, such as `{"p": 3}` for "minkowski".
     method : {"auto", "pam", "clarans"}, default="auto"
         "pam" holds all distances in memory, up to 30,000 rows, and swaps medoids for other rows
-        until no swap helps. "clarans" starts from PAM on a sample and tries random swaps on
+        until no swap helps. "clarans" starts from PAM on a sample and tries random and promising swaps on
         all rows. "auto" is PAM up to 5,000 distinct rows, and for precomputed distances.
     n_init : int or "auto", default="auto"
         PAM's random starts. "auto" is one; but while `n_rows**2 * n_clusters` is at most ten
@@ -153,10 +153,10 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  #
             )
         if self.method == "pam" or (self.method == "auto" and n_rows <= _AUTO_PAM_ROWS):
             return self._pam(metric(X, X), weights, rng)
-        size = max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_CLUSTER * self.n_clusters)
+        size = max(_SAMPLE_ROWS, int(_SAMPLE_GROWTH * self.n_clusters**0.5), 3 * self.n_clusters)
         sampled, sample_weights = thin_out(X, weights, size, rng)
         start = self._pam(metric(X[sampled], X[sampled]), sample_weights, rng)
-        return clarans(lambda rows: metric(X, X[rows]), weights, sampled[start.rows], rng)
+        return clarans(X, metric, weights, sampled[start.rows], rng)
 
     def _pam(self, distances: Floats, weights: Floats, rng: np.random.Generator) -> Medoids:
         n_init = None if isinstance(self.n_init, str) else self.n_init
