@@ -9,22 +9,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import entr, softmax
 
 from kernelclust.core.arrays import NOISE, Floats, Ints, Matrix, renumber
 from kernelclust.core.graph import cluster_cuts
 from kernelclust.core.neighbours import nearest_neighbours
-from kernelclust.core.parallel import serial_blas
+from kernelclust.core.parallel import parallel_map, serial_blas
+from kernelclust.core.sharing import Cache, shared
 from kernelclust.core.terrain import Terrain, continuous_rows, survey_rows
 from kernelclust.core.valleys import graph_depths, line_depths
 
 SAMPLE_ROWS = 4000
 _JURY = 32
 # Chosen on the tuning files and on generated data, as docs/quality.md describes.
-_SHARPNESS = 70.0
+_SHARPNESS = 16.0
 _LINE_TRUST = 0.75
-_COHESION_WORTH = 0.5
-_CLUSTER_COST = 0.1
+_COHESION_WORTH = 0.3
+_SEAL_WORTH = 0.03
+_LEAST_LEAK = 0.003
+_FINE, _COARSE = 3, 15  # neighbours by which density is measured
 
 
 @dataclass(frozen=True)
@@ -68,51 +71,56 @@ class Court:
         self._terrain = terrain
         self._edges = terrain.affinity.tocoo()
         self._shares = weights / weights.sum()
-        self._findings: dict[bytes, tuple[Ints, dict[str, float]]] = {}
+        self._cache: Cache = {}
 
     def verdict(self, candidates: Sequence[Ints]) -> Verdict:
-        partitions, findings = zip(*map(self._examined, candidates), strict=True)
+        numbered = [renumber(labels) for labels in candidates]
+        # Chance makes fine valleys everywhere, so they can place a border but not add a cluster.
+        smoothing = _FINE if len({labels.max() for labels in numbered}) == 1 else _COARSE
+        examined = parallel_map(lambda labels: self._examined(labels, smoothing), numbered)
+        partitions, findings = zip(*examined, strict=True)
         evidence = {name: np.array([found[name] for found in findings]) for name in findings[0]}
         splits = np.array([labels.any() for labels in partitions])
         if not splits.any():
             return Verdict(np.zeros(len(splits)), {"vote": softmax(1.0 * splits), **evidence})
         votes = softmax(np.where(splits, _SHARPNESS * evidence["evidence"], -np.inf))
-        scores = _agreement(partitions, votes) * _credit(evidence["coverage"])
+        scores = _agreement(partitions, votes) * (1 - _penalty(evidence["coverage"]))
         return Verdict(scores, {"vote": votes, **evidence})
 
-    def _examined(self, labels: Ints) -> tuple[Ints, dict[str, float]]:
-        labels = renumber(labels)
-        key = labels.tobytes()
-        if key not in self._findings:
+    def _examined(self, labels: Ints, smoothing: int) -> tuple[Ints, dict[str, float]]:
+        def examine() -> tuple[Ints, dict[str, float]]:
             filled = _without_noise(self._terrain.rows, labels)
-            self._findings[key] = filled, self._examine(filled, self._shares @ (labels != NOISE))
-        return self._findings[key]
+            return filled, self._findings(filled, self._shares @ (labels != NOISE), smoothing)
 
-    def _examine(self, labels: Ints, coverage: float) -> dict[str, float]:
+        return shared(self._cache, (labels.tobytes(), smoothing), examine)
+
+    def _findings(self, labels: Ints, coverage: float, smoothing: int) -> dict[str, float]:
         if not labels.any():
             return {"evidence": 0.0, "valley": 0.0, "cohesion": 0.0, "coverage": coverage}
         shares = np.bincount(labels, self._shares)
         chance = 2 / np.sqrt(np.bincount(labels))  # small clusters show valleys by luck
-        by_graph = np.maximum(graph_depths(self._terrain, labels) - chance, 0)
+        by_graph = np.maximum(graph_depths(self._terrain, labels, smoothing) - chance, 0)
         by_line = _LINE_TRUST * line_depths(self._terrain.rows, labels)
         valleys = 1 - (1 - by_graph) * (1 - by_line)
         cuts, volumes = cluster_cuts(self._edges, labels)
         random_cuts = volumes * (1 - volumes / volumes.sum())
-        cohesion = (1 - np.minimum(cuts / np.maximum(random_cuts, 1e-300), 1)) ** 2
-        # Cutting off a few rows is easy and says little, and so does keeping nearly all together.
-        stakes = shares * (1 - np.sqrt(shares))
-        earned = stakes @ (valleys + _COHESION_WORTH * cohesion) * _credit(coverage)
+        leaks = np.minimum(cuts / np.maximum(random_cuts, 1e-300), 1)
+        # A cluster counts by the information in its label: cutting off a few rows says little.
+        information = entr(shares)
+        by_cohesion = information @ (1 - leaks) - np.log(len(shares))
+        by_seal = -np.log(leaks.mean() + _LEAST_LEAK)
+        earned = information @ valleys + _COHESION_WORTH * by_cohesion + _SEAL_WORTH * by_seal
         return {
-            "evidence": earned - _CLUSTER_COST * np.log(len(shares)),
+            "evidence": earned - information.sum() * _penalty(coverage),
             "valley": shares @ valleys,
-            "cohesion": shares @ cohesion,
+            "cohesion": shares @ (1 - leaks),
             "coverage": coverage,
         }
 
 
-def _credit(coverage: Floats | float) -> Floats:
+def _penalty(coverage: Floats | float) -> Floats:
     """A little noise costs next to nothing, and calling most rows noise costs nearly all."""
-    return np.asarray(1 - (1 - coverage) ** 2)
+    return np.asarray((1 - coverage) ** 2)
 
 
 def _without_noise(rows: Floats, labels: Ints) -> Ints:
@@ -147,7 +155,7 @@ def _agreement(partitions: Sequence[Ints], votes: Floats) -> Floats:
         room = (together[index] + together[jury]) / 2 - expected
         indexes = np.divide(shared - expected, room, out=np.ones(len(jury)), where=room > 0)
         scores[index] = np.average(indexes, weights=votes[jury])
-    return scores[place]
+    return np.asarray(scores[place])
 
 
 def _pairs(counts: Ints | int) -> Floats:

@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from kernelclust.core.arrays import Floats, Ints, Matrix, dense
+from kernelclust.core.distances import squared_norms
 from kernelclust.core.jit import jit
 from kernelclust.core.parallel import parallel_map, row_slices
 
@@ -73,7 +74,7 @@ def _product_search(X: Matrix, k: int) -> _Search:
         # Products lose the digits that rows share. The median ignores far outliers.
         centre = np.median(X[:: max(1, len(X) // 255)].astype(np.float64), axis=0)
         rows = X - centre
-    half_norms = _squared_norms(rows) / 2
+    half_norms = squared_norms(rows) / 2
     tiles = [(tile, rows[tile].T) for tile in row_slices(X.shape[0], _PRODUCT_ROWS)]
 
     def search(queries: Matrix) -> tuple[Floats, Ints]:
@@ -87,19 +88,13 @@ def _product_search(X: Matrix, k: int) -> _Search:
             products = np.ascontiguousarray(dense(queries @ columns))
             _keep_nearest(products, half_norms[tile], tile.start, costs, indices)
         # Differences, unlike products, give a copy of the query a distance of exactly 0.
-        distances = np.column_stack([_squared_norms(rows[found] - queries) for found in indices.T])
+        distances = np.column_stack([squared_norms(rows[found] - queries) for found in indices.T])
         order = np.argsort(distances, axis=1, kind="stable")
         return np.sqrt(np.take_along_axis(distances, order, 1)), np.take_along_axis(
             indices, order, 1
         )
 
     return search
-
-
-def _squared_norms(rows: Matrix) -> Floats:
-    if sparse.issparse(rows):
-        return np.asarray(rows.multiply(rows).sum(axis=1))
-    return np.asarray(np.einsum("ij,ij->i", rows, rows))
 
 
 @jit

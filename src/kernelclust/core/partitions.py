@@ -1,8 +1,12 @@
 """Quick ways to partition a sample, for the pools from which the criterion chooses."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
 from kernelclust.core.arrays import Floats, Ints, Matrix, dense, renumber
+from kernelclust.core.density_tree import DensityTree
 from kernelclust.core.embeddings import InputSpace
 from kernelclust.core.geometry import Euclidean
 from kernelclust.core.library_rules import MixtureRule
@@ -12,6 +16,8 @@ from kernelclust.core.seeding import draw_starts
 from kernelclust.core.valleys import members
 
 _RIDGE = 1e-3  # as a share of the mean variance within clusters
+_MOST_PIECES = 120
+_PIECE_ROWS = 12
 _EM_STEPS = 20
 _EM_TOLERANCE = 1e-3
 
@@ -69,24 +75,36 @@ def smoothed(affinity: Matrix, labels: Ints, n_rounds: int = 2) -> Ints:
     return labels
 
 
-def mergers(affinity: Matrix, pieces: Ints) -> dict[int, Ints]:
-    """Keep merging the two groups most tied to each other: each piece's group at each count."""
-    member = members(pieces)
-    ties = dense(member @ affinity @ member.T)
-    owner = np.arange(len(ties))
-    found = {len(ties): owner.copy()}
-    while len(ties) > 2:
-        volumes = ties.sum(axis=1)
-        # Once nothing is tied, the two smallest pieces merge.
-        pull = np.where(
-            ties > 0, ties / volumes + ties / volumes[:, None], -volumes - volumes[:, None]
-        )
-        np.fill_diagonal(pull, -np.inf)
-        kept, gone = sorted(divmod(int(pull.argmax()), len(ties)))
-        ties[kept] += ties[gone]
-        ties[:, kept] += ties[:, gone]
-        ties = np.delete(np.delete(ties, gone, axis=0), gone, axis=1)
-        owner[owner == gone] = kept
-        owner[owner > gone] -= 1
-        found[len(ties)] = owner.copy()
-    return found
+@dataclass(frozen=True)
+class Linkage:
+    """Small branches of a density tree, merged in order of how much they are tied in the graph."""
+
+    affinity: Matrix
+    pieces: Ints
+    groups: dict[int, Ints]  # for each number of clusters, the cluster of each piece
+
+    @staticmethod
+    def n_pieces(n_rows: int, k: int) -> int:
+        return max(k, min(_MOST_PIECES, n_rows // _PIECE_ROWS))
+
+    @classmethod
+    def of(cls, affinity: Matrix, tree: DensityTree, n_pieces: int) -> Self:
+        pieces = smoothed(affinity, tree.largest_branches(n_pieces), 1)
+        member = members(pieces)
+        ties, group = dense(member @ affinity @ member.T), np.arange(n_pieces)
+        groups = {n_pieces: group}
+        for k in range(n_pieces - 1, 1, -1):
+            volumes = ties.sum(axis=1)
+            shares = ties / volumes
+            # Once nothing is tied, the two smallest groups merge.
+            pull = np.where(ties > 0, shares + shares.T, -volumes - volumes[:, None])
+            np.fill_diagonal(pull, -np.inf)
+            kept, gone = sorted(divmod(int(pull.argmax()), k + 1))
+            ties[kept] += ties[gone]
+            ties[:, kept] += ties[:, gone]
+            ties = np.delete(np.delete(ties, gone, axis=0), gone, axis=1)
+            groups[k] = group = np.where(group == gone, kept, group - (group > gone))
+        return cls(affinity, pieces, groups)
+
+    def labels(self, k: int) -> Ints:
+        return smoothed(self.affinity, self.groups[k][self.pieces])

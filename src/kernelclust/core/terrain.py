@@ -11,13 +11,15 @@ from sklearn.utils.extmath import randomized_svd
 from kernelclust.core.arrays import Floats, Ints, Matrix, dense
 from kernelclust.core.checks import unique_rows
 from kernelclust.core.graph import local_affinity
-from kernelclust.core.neighbours import other_neighbours
+from kernelclust.core.neighbours import nearest_neighbours, other_neighbours
 
 _MOST_COLUMNS = 64
 _MOST_UNCODED_COLUMNS = 512  # the steps of single columns make no gaps among more than these
 _WIDEST_STEP = 1.5  # in standard deviations of the column
 _GRAPH_NEIGHBOURS = 12
 _FEW_ROWS = 20
+_MOST_STRAYS = 50
+_STRAY_RATIO = 4
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,14 @@ def survey_rows(
     if _FEW_ROWS < len(first) < len(kept) and not _is_coarse(X[kept[first]]):
         return kept[first], np.bincount(place, weights)
     return kept, weights
+
+
+def stray_rows(sampled: Matrix, others: Matrix) -> Ints:
+    """The places of a few `others` that lie far from all `sampled` rows: groups that it missed."""
+    distances = nearest_neighbours(sampled, others, 1)[0][:, 0]
+    farthest = np.argsort(-distances, kind="stable")[:_MOST_STRAYS]
+    usual = np.quantile(other_neighbours(sampled, 1)[0], 0.99) if sampled.shape[0] > 1 else 0
+    return np.sort(farthest[distances[farthest] > _STRAY_RATIO * usual])
 
 
 def _is_coarse(distinct: Matrix) -> bool:

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from kernelclust.core.arrays import Bools, Floats, Ints, Matrix
 from kernelclust.core.terrain import Terrain
 
-_SMOOTHING = 5
+_PASS_NEIGHBOURS = 15
 _WINDOW = 0.15  # half its width, as a share of the distance between two centres
 _LEAST_LINE_ROWS = 3
 
@@ -17,13 +17,14 @@ def members(labels: Ints) -> Matrix:
     return sparse.csc_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)))
 
 
-def graph_depths(terrain: Terrain, labels: Ints) -> Floats:
+def graph_depths(terrain: Terrain, labels: Ints, smoothing: int) -> Floats:
     """For each cluster, the share of its mass that stands above the densest pass out of it.
 
-    This sees clusters of any shape, but loses its edge as columns grow in number.
+    Density is measured by `smoothing` neighbours. This sees clusters of any shape, but loses its
+    edge as columns grow in number.
     """
-    sizes, radii = np.bincount(labels), terrain.radii(_SMOOTHING)
-    rows, places = np.nonzero(labels[terrain.indices] != labels[:, None])
+    sizes, radii = np.bincount(labels), terrain.radii(smoothing)
+    rows, places = np.nonzero(labels[terrain.indices[:, :_PASS_NEIGHBOURS]] != labels[:, None])
     others = terrain.indices[rows, places]
     lengths = np.maximum(terrain.distances[rows, places], np.maximum(radii[rows], radii[others]))
     passes = np.full(len(sizes), np.inf)

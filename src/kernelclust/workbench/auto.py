@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from kernelclust.core.arrays import Floats, Matrix, Seed, generator
+from kernelclust.core.arrays import Floats, Ints, Matrix, Seed, generator
 from kernelclust.core.checks import (
     check_choice,
     check_enough_rows,
@@ -18,7 +18,8 @@ from kernelclust.core.checks import (
 from kernelclust.core.criterion import SAMPLE_ROWS, Court, Verdict
 from kernelclust.core.extension import Endorsed, extend, support
 from kernelclust.core.parallel import serial_blas
-from kernelclust.core.terrain import Terrain, continuous_rows, survey_rows
+from kernelclust.core.sampling import choose_rows
+from kernelclust.core.terrain import Terrain, continuous_rows, stray_rows, survey_rows
 from kernelclust.estimators.base import Clusterer
 from kernelclust.workbench.pool import METHODS, NEIGHBOURS, Candidate, Pool
 from kernelclust.workbench.structure import structure_test
@@ -126,11 +127,7 @@ class AutoCluster(Clusterer):
         check_enough_rows(counted, self.n_clusters or 1)
         rng = generator(self.random_state)
         seed = int(rng.integers(2**31))
-        sample, weights = survey_rows(counted, weights, SAMPLE_ROWS, rng)
-        # Where nearly all rows are alike, a sample can hold too few others.
-        if len(distinct_rows(counted[sample], self.n_clusters or 1)) < (self.n_clusters or 1):
-            others = distinct_rows(counted, self.n_clusters or 1)
-            sample, weights = np.r_[sample, others], np.r_[weights, np.ones(len(others))]
+        sample, weights = _sample(counted, weights, self.n_clusters or 1, rng)
         rows = counted[sample]
 
         self.structure_ = None if self.n_clusters else structure_test(counted, self.random_state)
@@ -139,7 +136,7 @@ class AutoCluster(Clusterer):
         alone = self.n_clusters == 1 or (self.structure_ and not self.structure_.has_clusters)
         best = len(candidates) - 1 if alone else int(table.index[0])
         winner = candidates[best]
-        self.candidates_ = table.loc[[best, *table.index.drop(best)]].reset_index(drop=True)
+        self.candidates_ = table.loc[[best, *table.index.drop([best])]].reset_index(drop=True)
         self.alternatives_ = _alternatives(self.candidates_)
         self.method_, self.n_clusters_ = winner.method, winner.n_clusters
         methods = [winner.method] if winner.method in METHODS else None
@@ -178,6 +175,19 @@ class AutoCluster(Clusterer):
         if self.n_clusters in (None, 1):
             candidates.append(Candidate("one cluster", np.zeros(len(weights), np.intp)))
         return candidates, court.verdict([candidate.labels for candidate in candidates])
+
+
+def _sample(
+    X: Matrix, weights: Floats | None, n_clusters: int, rng: np.random.Generator
+) -> tuple[Ints, Floats]:
+    """The rows on which to choose, with their weights. Small far groups are among them."""
+    sample, sample_weights = survey_rows(X, weights, SAMPLE_ROWS, rng)
+    if X.shape[0] > SAMPLE_ROWS:
+        remote = choose_rows(X, weights, SAMPLE_ROWS // 2)[0]
+        sample = np.r_[sample, remote[stray_rows(X[sample], X[remote])]]
+        if len(distinct_rows(X[sample], n_clusters)) < n_clusters:  # nearly all rows are alike
+            sample = np.r_[sample, distinct_rows(X, n_clusters)]
+    return sample, np.r_[sample_weights, np.ones(len(sample) - len(sample_weights))]
 
 
 def _search(pool: Pool, court: Court, methods: list[str], most: int) -> list[Candidate]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.stats import rankdata
 from sklearn.preprocessing import normalize
 
 from kernelclust.core.arrays import Floats, Ints, Matrix, dense, renumber
@@ -13,7 +12,7 @@ from kernelclust.core.density_tree import DensityTree
 from kernelclust.core.graph import local_affinity, spectral_embedding
 from kernelclust.core.kernels import Kernel
 from kernelclust.core.parallel import parallel_map
-from kernelclust.core.partitions import kmeans_labels, mergers, mixture_labels, smoothed
+from kernelclust.core.partitions import Linkage, kmeans_labels, mixture_labels, smoothed
 from kernelclust.core.sharing import Cache, shared
 from kernelclust.core.terrain import Terrain
 from kernelclust.estimators.fuzzy import FuzzyCMeans
@@ -22,8 +21,6 @@ from kernelclust.estimators.kernel_kmeans import KernelKMeans
 NEIGHBOURS = 30  # the most that any method asks of the terrain
 _STARTS = 4
 _KERNEL_RANK = 32
-_MOST_PIECES = 120
-_PIECE_ROWS = 12
 
 
 @dataclass(frozen=True)
@@ -60,9 +57,6 @@ class Pool:
     def _kmeans_of(self, rows: Floats, k: int) -> Ints:
         return kmeans_labels(rows, k, _STARTS, np.random.default_rng(self._seed), improve=k > 2)
 
-    def _ranks(self) -> Floats:
-        return shared(self._cache, "ranks", lambda: rankdata(self._rows, axis=0) / len(self._rows))
-
     def _tree(self, smoothing: int) -> DensityTree:
         return shared(self._cache, smoothing, lambda: DensityTree.of(self._terrain, smoothing))
 
@@ -75,9 +69,6 @@ class Pool:
 
     def kmeans_of_directions(self, k: int) -> Ints:
         return self._kmeans_of(normalize(self._rows - self._rows.mean(axis=0)), k)
-
-    def kmeans_of_ranks(self, k: int) -> Ints:
-        return self._kmeans_of(self._ranks(), k)
 
     def fuzzy(self, k: int) -> Ints:
         return self._best_run(FuzzyCMeans(k, m=1.3, tol=1e-2, random_state=self._seed))
@@ -92,25 +83,15 @@ class Pool:
     def mixture(self, k: int, start: str, one_shape: bool = False) -> Ints:
         return mixture_labels(self._terrain.rows, self._labels(start, k), one_shape=one_shape)
 
-    def mixture_of_ranks(self, k: int) -> Ints:
-        ranks = rankdata(self._terrain.rows, axis=0)
-        return mixture_labels(ranks, self._labels("k-means of ranks", k), one_shape=True)
-
     def spectral(self, k: int, n_neighbours: int) -> Ints:
         distances, indices = self._terrain.distances, self._terrain.indices
         affinity = local_affinity(distances[:, :n_neighbours], indices[:, :n_neighbours])
         return self._kmeans_of(normalize(spectral_embedding(affinity, k)), k)
 
     def graph_linkage(self, k: int) -> Ints:
-        affinity = self._terrain.affinity
-        n_pieces = max(k, min(_MOST_PIECES, len(self._rows) // _PIECE_ROWS))
-
-        def merge() -> tuple[Ints, dict[int, Ints]]:
-            pieces = smoothed(affinity, self._tree(2).largest_branches(n_pieces), 1)
-            return pieces, mergers(affinity, pieces)
-
-        pieces, owners = shared(self._cache, ("mergers", n_pieces), merge)
-        return smoothed(affinity, owners[k][pieces])
+        n_pieces = Linkage.n_pieces(len(self._rows), k)
+        build = partial(Linkage.of, self._terrain.affinity, self._tree(2), n_pieces)
+        return shared(self._cache, ("linkage", n_pieces), build).labels(k)
 
     def spanning_tree(self, k: int, smoothing: int, least_share: float) -> Ints:
         return smoothed(self._terrain.affinity, self._tree(smoothing).widest_gaps(k, least_share))
@@ -126,7 +107,6 @@ METHODS: dict[str, Callable[[Pool, int], Ints]] = {
     "Gaussian mixture": partial(Pool.mixture, start="k-means"),
     "Gaussian mixture, one shape": partial(Pool.mixture, start="k-means", one_shape=True),
     "Gaussian mixture, spectral start": partial(Pool.mixture, start="spectral, 12 neighbours"),
-    "Gaussian mixture, density start": partial(Pool.mixture, start="density modes, 5 neighbours"),
     "kernel k-means, median width": partial(Pool.kernel_kmeans, width=1.0),
     "kernel k-means, half width": partial(Pool.kernel_kmeans, width=0.5),
     "spectral, 12 neighbours": partial(Pool.spectral, n_neighbours=12),
@@ -135,10 +115,7 @@ METHODS: dict[str, Callable[[Pool, int], Ints]] = {
     "graph linkage": Pool.graph_linkage,
     "density modes, 5 neighbours": partial(Pool.density_modes, smoothing=5),
     "density modes, 2 neighbours": partial(Pool.density_modes, smoothing=2),
-    "density modes, 10 neighbours": partial(Pool.density_modes, smoothing=10),
     "spanning tree": partial(Pool.spanning_tree, smoothing=2, least_share=0.25),
     "spanning tree, small clusters": partial(Pool.spanning_tree, smoothing=5, least_share=0.05),
     "k-means of directions": Pool.kmeans_of_directions,
-    "k-means of ranks": Pool.kmeans_of_ranks,
-    "Gaussian mixture of ranks": Pool.mixture_of_ranks,
 }
