@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from kernelclust import FuzzyCMeans, KernelKMeans, compare, datasets
 from kernelclust.workbench.ranks import friedman_test, ranking
-from tests.inputs import BLOBS, RINGS, groups, normal
+from tests.inputs import BLOBS, RINGS, WIDE_BLOBS, groups, normal
 
 IRIS, SPECIES = datasets.load("iris")
 QUICK = {"methods": ["FCM-II-fs", "FCM-I", "K-means"], "repeats": 3}
@@ -106,6 +106,7 @@ def test_a_comparison_in_which_everything_fails_says_why(y):
         ({"grids": {"FCM-I": {"m": []}}}, "no values for m"),
         ({"grids": {"Ward": {"linkage": ["ward"]}}}, "grid for 'Ward'"),
         ({"methods": [(KMeans(), {"k": [2]})]}, "no parameter 'k'"),
+        ({"grids": {"K-means": {"random_state": [1, 2]}}}, "cannot be swept"),
         ({"methods": [FuzzyCMeans(m=1)]}, "m must be"),
         ({"methods": [KMeans]}, "no scikit-learn clusterer"),
         ({"methods": [KernelKMeans(kernel="precomputed")]}, "precomputed"),
@@ -146,6 +147,12 @@ def test_distances_are_swept_where_a_method_allows_them():
     scores = result.runs.pivot_table("nmi", "method", "param_minkowski_p")
     assert scores.shape == (4, 3)
     assert (scores.nunique(axis=1) == 3).all()
+
+
+@pytest.mark.parametrize("metric", ["cosine", "manhattan"])
+def test_dbscans_radii_follow_a_metric_from_the_users_grid(metric):
+    table = compare(1e4 * WIDE_BLOBS, groups(3, 30), methods=("dbscan", {"metric": metric})).table
+    assert table.loc[0, "ari"] == 1
 
 
 def test_large_data_is_compared_on_one_sample_and_unlabelled_rows_are_not_scored():

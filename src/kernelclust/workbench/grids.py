@@ -66,12 +66,15 @@ class Scales:
             self._critical[width] = critical_values(self._typical_rows, kernel)
         return self._critical[width]
 
-    def neighbour_distances(self, rank: int, power: float = 2) -> Floats:
-        """For some rows, the Minkowski distance to the neighbour of that rank, where positive."""
-        X = self._X if sparse.issparse(self._X) else self._X - self._X.mean(0, dtype=np.float64)
-        search = NearestNeighbors(n_neighbors=min(rank + 1, self.n_rows), p=power).fit(X)
-        distances = search.kneighbors(X[self._probes])[0][:, -1]
-        apart = distances[distances > 1e-6 * self.median_distance]
+    def neighbour_distances(self, rank: int, metric: Any = "minkowski", power: float = 2) -> Floats:
+        """For some rows, the distance to the neighbour of that rank, where it is not a copy."""
+        X, rounding = self._X, 0.0
+        if metric in ("minkowski", "euclidean"):  # found by products, which lose digits
+            X = X if sparse.issparse(X) else X - X.mean(axis=0, dtype=np.float64)
+            rounding = 1e-6 * self.median_distance
+        search = NearestNeighbors(n_neighbors=min(rank + 1, self.n_rows), metric=metric, p=power)
+        distances = search.fit(X).kneighbors(X[self._probes])[0][:, -1]
+        apart = distances[distances > rounding]
         return np.asarray(apart if apart.size else [self.median_distance / 10])
 
     def reach(self, share: float) -> float:
@@ -106,7 +109,8 @@ def core_radius(scales: Scales, point: Params) -> float:
 
 
 def _core_distances(scales: Scales, point: Params) -> Floats:
-    return scales.neighbour_distances(point.get("min_samples", 5), point.get("minkowski_p", 2))
+    metric, power = point.get("metric", "minkowski"), point.get("minkowski_p", point.get("p", 2))
+    return scales.neighbour_distances(point.get("min_samples", 5), metric, power)
 
 
 def cluster_sizes(scales: Scales, point: Params) -> list[int]:

@@ -93,7 +93,9 @@ class Method:
 
     def with_grid(self, grid: Mapping[str, Axis]) -> Self:
         """The method with these axes in place of its own of the same names."""
-        return replace(self, grid={**self.grid, **grid})
+        # New axes come first, since the functions among its own may depend on them.
+        new = {name: axis for name, axis in grid.items() if name not in self.grid}
+        return replace(self, grid={**new, **self.grid, **grid})
 
     def with_values(self, params: Params) -> Self:
         return self.with_grid({name: [value] for name, value in params.items()})
@@ -114,6 +116,8 @@ class Method:
                 raise ValueError(
                     f"{self.name} has no parameter {name!r}; it has {', '.join(sorted(known))}."
                 )
+            if name in _seed_parameters(self.estimator):
+                raise ValueError(f"{name} cannot be swept: each of the repeats has its own seed.")
             if callable(axis):
                 continue
             if not list(axis):
