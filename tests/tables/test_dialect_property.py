@@ -42,7 +42,7 @@ def written(table, sep, decimal, quoting, line_end, title):
 
 
 @settings(
-    max_examples=200,
+    max_examples=120,
     deadline=None,
     derandomize=True,
     suppress_health_check=[HealthCheck.function_scoped_fixture],

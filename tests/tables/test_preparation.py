@@ -206,6 +206,14 @@ def test_many_unrelated_categories_do_not_swamp_one_number(scale):
     assert adjusted_rand_score(groups(3, 40), k_means(X)) > 0.95
 
 
+def test_categories_that_repeat_each_other_gain_no_weight():
+    city = RNG.integers(12, size=N)
+    places = {"city": city, "region": city // 3, "country": city // 6}
+    preparer = TablePreparer(categorical=[*places, "kind"]).fit(MIXED.assign(**places))
+    weights = {each.name: each.action.split()[-1] for each in preparer.columns_}
+    assert [weights[name] for name in [*places, "kind"]] == ["0.2", "0.2", "0.2", "1.4"]
+
+
 def test_clusters_that_only_the_categories_hold_are_found():
     truth = groups(3, 40)
     noisy = [np.where(RNG.random(N) < 0.9, truth, RNG.integers(3, size=N)) for _ in range(6)]

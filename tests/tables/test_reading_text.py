@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from kernelclust import read_table
-from kernelclust.tables import limits, sources
+from kernelclust.tables import body, limits, sources
 
 CLEAN = "name,mass,depth\nAnn,1234.5,1.125\nJosé,20.25,2.375\nZoë,3000,4.625\nAl,4.5,3.875\n"
 EXPECTED = {
@@ -247,7 +247,9 @@ def test_transposing_makes_ids_of_the_header(read):
     assert table.frame.set_index("id").to_dict() == genes.T.to_dict()
 
 
-def test_a_long_file_is_judged_by_all_its_cells(read):
+def test_a_long_file_is_judged_by_all_its_cells(read, monkeypatch):
+    monkeypatch.setattr(body, "_BLOCK_BYTES", 50_000)
+    monkeypatch.setattr(body, "_PIECE_BYTES", 50_000)
     rows = "1,7,1.250\n" * 30_000
     frame = read(f"a,b,c\n{rows}2.5, 8 ,0.5\n").frame
-    assert frame.iloc[[0, -1]].to_numpy().tolist() == [[1, 7, 1.25], [2.5, 8, 0.5]]
+    assert frame.to_numpy().tolist() == [[1, 7, 1.25]] * 30_000 + [[2.5, 8, 0.5]]

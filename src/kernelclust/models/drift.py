@@ -50,11 +50,11 @@ def _flags(column: Column, content: Content | None, n_before: int) -> Iterator[F
         yield Flag(name, "gaps", message)
     if not n_now:
         return
-    tolerance = _tolerance(max(1.0, n_before * (1 - gaps_before)), n_now)
+    n_known = max(1.0, n_before * (1 - gaps_before))
     if isinstance(coding, CategoryCoding) and isinstance(content, Levels):
-        yield from _category_flags(name, coding, content, tolerance)
+        yield from _category_flags(name, coding, content, _tolerance(n_known, n_now))
     elif isinstance(coding, NumberCoding) and isinstance(content, np.ndarray):
-        yield from _number_flags(name, coding, content[~gaps], tolerance)
+        yield from _number_flags(name, coding, content[~gaps], n_known)
 
 
 def _tolerance(n_before: float, n_now: int) -> float:
@@ -62,7 +62,7 @@ def _tolerance(n_before: float, n_now: int) -> float:
 
 
 def _number_flags(
-    name: str, coding: NumberCoding, numbers: Floats, tolerance: float
+    name: str, coding: NumberCoding, numbers: Floats, n_before: float
 ) -> Iterator[Flag]:
     deciles = coding.deciles
     numbers = np.sort(some_rows(numbers, 20_000))
@@ -71,11 +71,11 @@ def _number_flags(
     up_to = np.searchsorted(numbers, deciles, "right") / len(numbers)
     moved = max((below - QUANTILES).max(), (QUANTILES - up_to).max())
     low, high = deciles[0], deciles[-1]
-    margin = (high - low) / 4
+    margin = (high - low) * (0.25 + 10 / n_before)  # few rows understate the range
     far_out = np.mean((numbers < low - margin) | (numbers > high + margin))
     before, now = coding.median, float(np.median(numbers))
     shrunk = low > 0 and numbers[-1] < low / 10
-    if moved <= tolerance and far_out <= 0.05 and not shrunk:
+    if moved <= _tolerance(n_before, len(numbers)) and far_out <= 0.05 and not shrunk:
         return
     span = f", from {numbers[0]:g} to {numbers[-1]:g}" * bool(numbers[0] < numbers[-1])
     message = (

@@ -76,12 +76,12 @@ class CategoryCoding:
         code_of = {key(level): code for code, level in enumerate(self.levels)}
         return np.array([code_of.get(each, -1) for each in found.keys], dtype=np.intp)
 
-    def encode(self, found: Levels, rows: NDArray[np.intp]) -> NDArray[np.float64]:
-        """Features x rows. A category that was never seen counts as a gap."""
+    def indicators(self, codes: NDArray[np.intp]) -> NDArray[np.float64]:
+        """Features x rows, from places in `levels`. The place -1 is a gap."""
         height = self.distance if len(self.levels) == 2 else self.distance / np.sqrt(2)
-        indicators = height * np.eye(self.n_features, len(self.levels) + 1)
-        indicators[:, -1] = np.nan
-        return indicators[:, np.append(self.known_codes(found), -1)[found.codes[rows]]]
+        indicators = height * (np.arange(self.n_features)[:, None] == codes)
+        indicators[:, codes < 0] = np.nan
+        return np.asarray(indicators)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from kernelclust.tables.dialect import Dialect, Grid, Table
 from kernelclust.tables.frames import text_array
@@ -56,7 +57,8 @@ def typed_table(grid: Grid, like: Dialect) -> Table:
             if cells.type == pa.float64() or not is_code(cells, values):
                 exact = is_whole(values) and are_exact(values)
                 return np.require(values, np.int64 if exact else np.float64, ["WRITEABLE"])
-        return text_array(blank_out(cells, gaps))
+        trimmed = pc.utf8_trim_whitespace(cells)  # only padding can still hide a gap
+        return text_array(cells if trimmed.equals(cells) else blank_out(trimmed, gaps))
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         each_of = pool.map if len(grid.columns[0]) >= _ROWS_WORTH_THREADS else map

@@ -1,7 +1,7 @@
 """A fitted preparation as plain data, and its application to rows."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -18,7 +18,7 @@ from kernelclust.tables.values import Levels, Values
 # A used column's content: numbers in their own units, or categories.
 Content: TypeAlias = NDArray[np.float64] | Levels
 
-_BLOCK_ROWS = 16_384
+_BLOCK_CELLS = 200_000
 
 
 @dataclass(frozen=True)
@@ -161,16 +161,24 @@ def encode(
 ) -> NDArray[np.float64]:
     """The features of some rows, with NaN for gaps and for columns that are not there."""
     stops = np.cumsum([column.n_features for column in used])
+    encoders = [_encoder(column, contents.get(column.name)) for column in used]
     X = np.empty((len(rows), stops[-1]))
     # Writing a column across the whole of a row-major matrix would miss the cache in every row.
-    for start in range(0, len(rows), _BLOCK_ROWS):
-        some = rows[start : start + _BLOCK_ROWS]
-        block = np.full((stops[-1], len(some)), np.nan)
-        for column, stop in zip(used, stops, strict=True):
-            each, coding = contents.get(column.name), column.coding
-            if isinstance(coding, CategoryCoding) and isinstance(each, Levels):
-                block[stop - coding.n_features : stop] = coding.encode(each, some)
-            elif isinstance(coding, NumberCoding) and isinstance(each, np.ndarray):
-                block[stop - 1] = (each[some] - coding.centre) / coding.spread
-        X[start : start + _BLOCK_ROWS] = block.T
+    block = np.empty((stops[-1], min(len(rows), max(1000, _BLOCK_CELLS // stops[-1]))))
+    for start in range(0, len(rows), max(1, block.shape[1])):
+        some = rows[start : start + block.shape[1]]
+        for column, encoder, stop in zip(used, encoders, stops, strict=True):
+            block[stop - column.n_features : stop, : len(some)] = encoder(some)
+        X[start : start + len(some)] = block[:, : len(some)].T
     return X
+
+
+def _encoder(column: Column, content: Content | None) -> Callable[[NDArray[np.intp]], Any]:
+    """The function from row numbers to the column's features. An unseen category is a gap."""
+    coding = column.coding
+    if isinstance(coding, CategoryCoding) and isinstance(content, Levels):
+        known = np.append(coding.known_codes(content), -1)
+        return lambda rows: coding.indicators(known[content.codes[rows]])
+    if isinstance(coding, NumberCoding) and isinstance(content, np.ndarray):
+        return lambda rows: (content[rows] - coding.centre) / coding.spread
+    return lambda rows: np.nan

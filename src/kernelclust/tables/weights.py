@@ -6,6 +6,8 @@ one that is related to none would only cut the groups apart, and gets little.
 """
 
 from dataclasses import replace
+from operator import attrgetter
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,58 +24,60 @@ LEAST_WEIGHT = 0.2
 MOST_WEIGHT = 1.4
 _FULL_SHARE = 0.4  # of another column's variance
 _REPEATS = 0.9
-_SAMPLE_CELLS = 1_000_000
+_SAMPLE_CELLS = 500_000
+_MOST_WITNESSES = 100  # of each kind, so that the work grows only linearly with the columns
 
 
 def weighed(
     columns: list[Column], contents: dict[str, Content], rows: NDArray[np.intp]
 ) -> list[Column]:
     """The columns, with the distance between categories set from the given rows."""
-    used = [column for column in columns if column.used]
-    if all(isinstance(column.coding, NumberCoding) for column in used):
+    numbers, categories = (
+        sorted((each for each in columns if isinstance(each.coding, kind)), key=attrgetter("name"))
+        for kind in (NumberCoding, CategoryCoding)
+    )
+    if not categories:
         return columns
-    owner = np.repeat(np.arange(len(used)), [column.n_features for column in used])
-    rows = some_rows(rows, max(500, _SAMPLE_CELLS // len(owner)))
-    X = np.ma.masked_invalid(encode(used, contents, rows))
+    numbers = [numbers[at] for at in some_rows(np.arange(len(numbers)), _MOST_WITNESSES)]
+    chosen = some_rows(np.arange(len(categories)), _MOST_WITNESSES)
+    witnesses = [*numbers, *(categories[at] for at in chosen)]
+    *starts, n_features = np.cumsum([0, *(each.n_features for each in witnesses)])
+    rows = some_rows(rows, max(500, _SAMPLE_CELLS // n_features))
+    X = np.ma.masked_invalid(encode(witnesses, contents, rows))
     spread = X.std(axis=0).filled(0)
     standard = (X - X.mean(axis=0)).filled(0) / np.where(spread, spread, 1)
-    is_number = np.array([isinstance(column.coding, NumberCoding) for column in used])[owner]
-    unit = float(np.sqrt(np.mean(spread[is_number] ** 2))) if spread[is_number].any() else 1.0
+    unit = float(np.linalg.norm(spread[: len(numbers)]) / np.sqrt(len(numbers) or 1)) or 1.0
 
-    categories = {
-        at: each.codes[rows]
-        for at, each in enumerate(contents[column.name] for column in used)
-        if isinstance(each, Levels)
-    }
-    starts = np.searchsorted(owner, range(len(used)))
-    explained = np.array([_explained(codes, standard, starts) for codes in categories.values()])
+    codes = (cast(Levels, contents[each.name]).codes[rows] for each in categories)
+    explained = np.array(
+        [np.maximum.reduceat(_explained(each, standard), starts) for each in codes]
+    )
     # A category that follows from another, as a country does from a city, repeats it and no more.
-    among = explained[:, list(categories)]
-    repeats = (np.maximum(among, among.T) > _REPEATS) | np.eye(len(among), dtype=bool)
-    explained[:, list(categories)] = np.where(repeats, 0, among)
+    among = explained[:, len(numbers) :]
+    repeats = among > _REPEATS
+    repeats[chosen] |= repeats[chosen].T | np.eye(len(chosen), dtype=bool)
+    among[repeats] = 0
     weights = np.clip(explained.max(axis=1) / _FULL_SHARE * MOST_WEIGHT, LEAST_WEIGHT, MOST_WEIGHT)
 
-    changed = {}
-    for at, weight in zip(categories, weights.round(2).tolist(), strict=True):
-        column = used[at]
-        assert isinstance(column.coding, CategoryCoding)
-        coding = replace(column.coding, distance=weight * unit)
-        action = f"{column.action}, weight {weight:g}"
-        changed[column.name] = replace(column, coding=coding, action=action)
+    changed = {
+        column.name: replace(
+            column,
+            coding=replace(cast(CategoryCoding, column.coding), distance=weight * unit),
+            action=f"{column.action}, weight {weight:g}",
+        )
+        for column, weight in zip(categories, weights.round(2).tolist(), strict=True)
+    }
     return [changed.get(column.name, column) for column in columns]
 
 
-def _explained(
-    codes: NDArray[np.intp], standard: NDArray[np.float64], starts: NDArray[np.intp]
-) -> NDArray[np.float64]:
-    """For each column, the most variance of a feature that a category explains beyond chance."""
+def _explained(codes: NDArray[np.intp], standard: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The share of each feature's variance that a category explains, beyond chance."""
     rows = np.flatnonzero(codes >= 0)
     _, level, counts = np.unique(codes[rows], return_inverse=True, return_counts=True)
     if len(counts) < 2:
-        return np.zeros(len(starts))
+        return np.zeros(standard.shape[1])
     members = sparse.csr_array((np.ones(len(rows)), (level, rows)), (len(counts), len(codes)))
     between = ((members @ standard) ** 2 / counts[:, None]).sum(axis=0)
     total = np.einsum("i,ij,ij->j", codes >= 0, standard, standard)
     chance = chdtri(len(counts) - 1, 0.1 / len(between))
-    shares = np.maximum(between - chance, 0) / np.maximum(total - chance, 1)
-    return np.asarray(np.maximum.reduceat(shares, starts))
+    return np.asarray(np.maximum(between - chance, 0) / np.maximum(total - chance, 1))

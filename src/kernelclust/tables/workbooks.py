@@ -13,7 +13,7 @@ from kernelclust.tables.dialect import Dialect, Grid
 from kernelclust.tables.layout import find_layout
 from kernelclust.tables.limits import MAX_BYTES, SMALL_BYTES, check_size
 from kernelclust.tables.sources import ZIP_FAULTS, first_line
-from kernelclust.tables.spelling import TEXT, gap_spellings, key, listed, quoted
+from kernelclust.tables.spelling import TEXT, blank_out, gap_spellings, key, listed, quoted
 
 _HEAD_ROWS = 200
 _BYTES_PER_CELL = 40
@@ -32,11 +32,12 @@ def read_workbook(data: bytes, dialect: Dialect, usual_sheet: str | None) -> Gri
     while rows and not any(rows[-1]):
         rows.pop()
 
-    layout = find_layout(
-        rows[:_HEAD_ROWS], dialect.header, gap_spellings(dialect.na), dialect.names
-    )
+    gaps = gap_spellings(dialect.na)
+    layout = find_layout(rows[:_HEAD_ROWS], dialect.header, gaps, dialect.names)
     body = rows[layout.start :]
-    columns = [pa.array([row[at] or None for row in body], TEXT) for at in range(layout.width)]
+    columns = [
+        blank_out(pa.array([row[at] for row in body], TEXT), gaps) for at in range(layout.width)
+    ]
     notes = layout.notes
     others = [name for name in book.sheet_names if name != sheet.name]
     if others and dialect.sheet is None:
@@ -77,12 +78,12 @@ def _n_bytes(addresses: Sequence[tuple[bytes, ...]]) -> int:
 def _chosen_sheet(book: CalamineWorkbook, given: str | None, usual: str | None) -> CalamineSheet:
     for name in book.sheet_names:
         if key(name) == key(given or usual or ""):
-            return book.get_sheet_by_name(name)
+            return book.get_sheet_by_name(name, load_merged_cells=False)
     if given:
         raise ValueError(f"--sheet {quoted(given)} is not among {listed(book.sheet_names, 20)}.")
     filled = []
     for name in book.sheet_names:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         if sheet.height > 3 and sheet.width > 1:  # and so no mere cover sheet
             return sheet
         filled += [sheet] * bool(sheet.height)
