@@ -82,6 +82,13 @@ def test_scales_come_from_the_training_rows_alone(metric):
     assert_array_equal(stretched.labels_, model.labels_)
 
 
+@pytest.mark.filterwarnings("error")
+def test_boolean_metric():
+    X = normal(40, 12) > 0
+    model = KMedoids(2, metric="jaccard").fit(X)
+    assert_allclose(model.transform(X), cdist(X, X[model.medoid_indices_], "jaccard"))
+
+
 def test_zero_weight_drops_a_row_of_precomputed_distances():
     weights = np.arange(80) % 3 > 0
     model = KMedoids(3, metric="precomputed", random_state=0).fit(DISTANCES, sample_weight=weights)
@@ -118,6 +125,8 @@ def test_wrong_precomputed_matrix_is_named(matrix, message):
         ({"metric": "nearness"}, BLOBS, "'metric'.*Got 'nearness'"),
         ({"metric": "correlation"}, np.r_[BLOBS, [[1, 1]]], "gives NaN"),
         ({"metric": "precomputed", "method": "clarans"}, DISTANCES, "use 'pam'"),
+        ({"metric_params": {"p": 3}}, BLOBS, "cannot take the options"),
+        ({"metric": "cosine"}, np.outer(np.arange(1, 20), [1, 2]), "distances tell apart"),
         ({"method": "pam"}, normal(30_001, 1), "at most 30,000"),
     ],
 )

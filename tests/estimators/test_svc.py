@@ -128,10 +128,12 @@ def test_new_row_follows_its_contour_and_not_its_nearest_row():
     [
         (RINGS, groups(2, 200)),
         make_moons(300, noise=0.06, random_state=1),
+        make_moons(100, noise=0.05, random_state=12),
         make_circles(300, noise=0.04, factor=0.5, random_state=0),
         make_blobs(300, centers=[[0, 0], [12, 0], [0, 12], [30, 30]], random_state=0),
+        (np.repeat(normal(3, 2), 20, axis=0), groups(3, 20)),
     ],
-    ids=["rings", "moons", "circles", "blobs"],
+    ids=["rings", "moons", "few-moons", "circles", "blobs", "copies"],
 )
 def test_default_width_finds_the_shapes(X, truth, k_given):
     model = SupportVectorClustering(n_clusters=truth.max() + 1 if k_given else None).fit(X)

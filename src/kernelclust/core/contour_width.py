@@ -22,7 +22,7 @@ _FINEST_STEP = 1.03
 _FINEST_STEP_TO_COUNT = 1.0002
 _STRAY_SIZE = 0.005  # a cluster with no more of the weight is a stray
 _CRUMBLED_SHARE = 0.04  # of the weight in strays
-_CRUMBLED_STRAYS = 5
+_CRUMBLED_STRAYS = 6
 _LASTING_RANGE = 1.3  # widest over narrowest
 _LONG_RANGE = 2.5
 _DEBRIS_SIZE = 0.06  # of the largest cluster
@@ -126,10 +126,13 @@ class _Sweep:
         return self._count(narrow) > 2 * self._count(wide) and not self._has_crumbled(wide)
 
     def _has_crumbled(self, sigma: float) -> bool:
-        if self._count(sigma) < _CRUMBLED_STRAYS:
+        sizes = np.bincount(self._labels(sigma), self.cloud.weights)
+        strays = sizes[sizes <= self.stray_weight]
+        if len(strays) < _CRUMBLED_STRAYS:
             return False
-        strays = self._without_strays(self._labels(sigma)) == NOISE
-        return bool(np.average(strays, weights=self.cloud.weights) > _CRUMBLED_SHARE)
+        # The narrowest widths cost the most, so they are tried only while there is no answer.
+        has_answer = sum(self._splits_cleanly(wider) for wider in self.fits if wider > sigma) > 1
+        return has_answer or bool(strays.sum() > _CRUMBLED_SHARE * sizes.sum())
 
     def _labels(self, sigma: float) -> Ints:
         fit = self._fit(sigma)
@@ -153,12 +156,14 @@ class _Sweep:
         logs = np.log(np.r_[widths[0], widths, widths[-1]])
         ranges = np.exp(np.bincount(counts, (logs[2:] - logs[:-2]) / 2))[counts]
         clean = np.array([self._splits_cleanly(sigma) for sigma in widths])
-        if clean.any():
-            verdict = judge(self.cloud.rows, list(compress(partitions, clean)), self.cloud.weights)
-            clean[clean.copy()] = verdict.evidence["valley"] > _LEAST_VALLEY
+        for count in np.unique(counts[clean]):  # the criterion looks closer at equal counts
+            alike = clean & (counts == count)
+            verdict = judge(self.cloud.rows, list(compress(partitions, alike)), self.cloud.weights)
+            clean[alike] = verdict.evidence["valley"] > _LEAST_VALLEY
         lasting = clean & (ranges > _LASTING_RANGE)
         chosen = (lasting if lasting.any() else clean) | ((counts > 1) & (ranges > _LONG_RANGE))
-        return widths[chosen].tolist() or [widths[-1]]
+        is_all_copies = counts[0] == len(self.cloud)  # then the last partition holds for ever
+        return widths[chosen].tolist() or [float(widths[0 if is_all_copies else -1])]
 
     def _splits_cleanly(self, sigma: float) -> bool:
         sizes = np.bincount(self._labels(sigma), self.cloud.weights)

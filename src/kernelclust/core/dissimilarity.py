@@ -14,6 +14,7 @@ from kernelclust.core.parallel import parallel_map, row_slices
 
 _BLOCK_CELLS = 2**18
 _SPARSE_METRICS = ("euclidean", "l2", "manhattan", "cityblock", "l1", "cosine")
+_BOOLEAN_METRICS = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
 _TILE = 64
 _ASYMMETRY = 1e-5  # relative to the largest distance
 
@@ -43,26 +44,35 @@ class Metric:
         if name == "mahalanobis" and "VI" not in options:
             covariance = np.cov(dense(X).T, aweights=weights, bias=True)
             options["VI"] = np.linalg.pinv(np.atleast_2d(covariance), hermitian=True)
-        return cls(name, tuple(options.items()))
+        metric = cls(name, tuple(options.items()))
+        try:
+            metric(X[:1], X[:1])
+        except TypeError as error:
+            raise ValueError(f"metric={name!r} cannot take the options {list(options)}.") from error
+        return metric
 
     def __call__(self, A: Matrix, B: Matrix) -> Floats:
         """Distances of shape (len(A), len(B))."""
         distances = np.empty((A.shape[0], B.shape[0]), dtype=np.result_type(A.dtype, B.dtype))
         squared_to = DistancesTo(B) if self.name == "euclidean" and not self.options else None
-        form = (lambda rows: rows) if self.name in _SPARSE_METRICS else dense
-        targets = form(B)
+        targets, options = self._suited(B), dict(self.options)
 
         def fill(rows: slice) -> None:
             if squared_to:
                 np.sqrt(squared_to(A[rows]), out=distances[rows])
                 return
-            block = pairwise_distances(form(A[rows]), targets, self.name, **dict(self.options))
+            block = pairwise_distances(self._suited(A[rows]), targets, self.name, **options)
             if not 0 <= block.min() <= block.max() < np.inf:
                 raise ValueError(f"metric={self.name!r} gives NaN, infinite or negative distances.")
             distances[rows] = block
 
         parallel_map(fill, row_slices(A.shape[0], max(64, _BLOCK_CELLS // max(B.shape))))
         return distances
+
+    def _suited(self, X: Matrix) -> Matrix:
+        if self.name in _SPARSE_METRICS:
+            return X
+        return dense(X) != 0 if self.name in _BOOLEAN_METRICS else dense(X)
 
 
 @dataclass(frozen=True)

@@ -75,6 +75,13 @@ def clarans(
     return medoids
 
 
+def too_few_rows(n_clusters: int, n_distinct: int) -> ValueError:
+    return ValueError(
+        f"n_clusters={n_clusters} is more than the {n_distinct} distinct "
+        f"row{'s' * (n_distinct != 1)} that the distances tell apart."
+    )
+
+
 def _most_central(
     X: Matrix, metric: Metric, weights: Floats, count: int, rng: np.random.Generator
 ) -> Ints:
@@ -93,7 +100,7 @@ def _most_central(
 
 def _draw(odds: Floats, count: int, rng: np.random.Generator) -> Ints:
     bounds = np.cumsum(odds)
-    return bounds.searchsorted(rng.random(count) * bounds[-1])
+    return np.asarray(bounds.searchsorted(rng.random(count) * bounds[-1]))
 
 
 def _greedy_start(
@@ -105,10 +112,7 @@ def _greedy_start(
     odds, n_trials = weights, 2 + int(np.log(n_clusters))
     for slot in range(n_clusters):
         if not odds.any():
-            raise ValueError(
-                f"n_clusters={n_clusters} is more than the {slot} distinct "
-                f"row{'s' * (slot != 1)} that the distances tell apart."
-            )
+            raise too_few_rows(n_clusters, slot)
         trials = np.flatnonzero(odds) if rng is None else _draw(odds, n_trials, rng)
         costs = costs_with(distances, trials, first, weights)
         # Of tied rows the last, as in the original PAM.

@@ -10,7 +10,7 @@ from kernelclust.core.arrays import Floats, Ints, Matrix, Seed, generator
 from kernelclust.core.checks import check_choice, check_enough_rows, check_number, check_weights
 from kernelclust.core.dissimilarity import Metric, NearestMedoid, check_distances
 from kernelclust.core.duplicates import merge_duplicates, thin_out
-from kernelclust.core.medoids import clarans, pam
+from kernelclust.core.medoids import clarans, pam, too_few_rows
 from kernelclust.core.parallel import serial_blas
 from kernelclust.core.swaps import Medoids
 from kernelclust.estimators.base import Clusterer
@@ -35,8 +35,9 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  #
         Options of the metric, such as `{"p": 3}` for "minkowski".
     method : {"auto", "pam", "clarans"}, default="auto"
         "pam" holds all distances in memory, up to 30,000 rows, and swaps medoids for other rows
-        until no swap helps. "clarans" starts from PAM on a sample and tries random and promising swaps on
-        all rows. "auto" is PAM up to 5,000 distinct rows, and for precomputed distances.
+        until no swap helps. "clarans" starts from PAM on a sample and tries random and
+        promising swaps on all rows. "auto" is PAM up to 5,000 distinct rows, and for
+        precomputed distances.
     n_init : int or "auto", default="auto"
         PAM's random starts. "auto" is one; but while `n_rows**2 * n_clusters` is at most ten
         million it is four and the original PAM, whose cost is therefore never lower.
@@ -116,6 +117,8 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  #
             self.cluster_centers_ = X[self.medoid_indices_]
             self.predictor_ = NearestMedoid(metric, self.cluster_centers_)
         self.labels_ = self.predictor_.labels(X)
+        if (n_found := np.count_nonzero(np.bincount(self.labels_))) < self.n_clusters:
+            raise too_few_rows(self.n_clusters, int(n_found))
         self._n_features_out = self.n_clusters
         return self
 

@@ -90,6 +90,7 @@ class SupportVectorClustering(Clusterer):
 
     def check_params(self) -> None:
         check_number("sigma", self.sigma, above=0, also=["auto"])
+        check_number("sigma", self.sigma, at_least=1e-140, at_most=1e140, also=["auto"])
         check_number("C", self.C, above=0)
         check_number("n_clusters", self.n_clusters, at_least=1, whole=True, also=[None])
         check_number("nu", self.nu, above=0, at_most=1, also=[None])
