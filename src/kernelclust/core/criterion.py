@@ -7,6 +7,7 @@ its vote drowns the rest; where none does, the score is plain agreement between 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import entr, softmax
@@ -74,7 +75,10 @@ class Court:
         self._cache: Cache = {}
 
     def verdict(self, candidates: Sequence[Ints]) -> Verdict:
-        numbered = [renumber(labels) for labels in candidates]
+        numbered = [
+            shared(self._cache, labels.astype(np.intp).tobytes(), partial(renumber, labels))
+            for labels in candidates
+        ]
         # Chance makes fine valleys everywhere, so they can place a border but not add a cluster.
         smoothing = _FINE if len({labels.max() for labels in numbered}) == 1 else _COARSE
         examined = parallel_map(lambda labels: self._examined(labels, smoothing), numbered)

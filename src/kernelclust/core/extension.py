@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelclust.core.arrays import Floats, Ints, Matrix, dense, renumber
+from kernelclust.core.arrays import Floats, Ints, Matrix, dense
 from kernelclust.core.library_rules import NearestCentre
 from kernelclust.core.neighbours import NeighbourVote, nearest_neighbours
 from kernelclust.core.parallel import row_slices
@@ -17,6 +17,7 @@ _MOST_GAUSSIAN_COLUMNS = 64
 _MOST_REFIT_CELLS = 2**23
 _SLACK = 0.002  # the share of rows that a simpler rule may lose
 _WITNESSES = 5
+_MOST_WITNESSES = 1024
 _BLOCK_ROWS = 2**16
 
 
@@ -64,17 +65,25 @@ def extend(X: Matrix, sample: Ints, labels: Ints, coverage: float) -> Predictor:
     return rule(X, everywhere) if complete else fitted
 
 
-def support(labels: Ints, rivals: Sequence[Ints], votes: Floats) -> Floats:
-    """For each row and cluster of `labels`, how far the rivals put the row with that cluster.
+def endorse(
+    rule: Predictor, rows: Matrix, labels: Ints, rivals: Sequence[Ints], votes: Floats
+) -> "Endorsed":
+    """Record how far the rivals, by vote, put each row with each cluster of `labels`.
 
     A rival's cluster speaks for each cluster of `labels` by the share of its rows that lie there.
     """
     own = members(labels).T
-    total = np.zeros(own.shape)
-    for rival, vote in zip(rivals, votes, strict=True):
-        rival = renumber(rival)
-        total += vote * (dense(members(rival) @ own) / np.bincount(rival)[:, None])[rival]
-    return np.asarray(total / votes.sum(), dtype=np.float32)
+    support = np.zeros(own.shape, np.float32)
+    heard = np.flatnonzero(votes > 1e-3 * votes.max())
+    for place in heard:
+        rival = rivals[place]
+        shares = dense(members(rival) @ own) / np.bincount(rival)[:, None]
+        support += votes[place] / votes[heard].sum() * shares[rival]
+    # Every row is searched against the witnesses, so keep few, but all those of small clusters.
+    stride = -(-len(labels) // _MOST_WITNESSES)
+    small = np.bincount(labels)[labels] < 4 * _WITNESSES * stride
+    kept = np.flatnonzero(small | (np.arange(len(labels)) % stride == 0))
+    return Endorsed(rule, rows[kept], support[kept])
 
 
 @dataclass(frozen=True)

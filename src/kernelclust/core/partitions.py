@@ -19,7 +19,7 @@ _RIDGE = 1e-3  # as a share of the mean variance within clusters
 _MOST_PIECES = 120
 _PIECE_ROWS = 12
 _EM_STEPS = 20
-_EM_TOLERANCE = 1e-3
+_EM_TOLERANCE = 3e-3
 
 
 def kmeans_labels(

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
+from scipy.special import ndtri
 from sklearn.utils.extmath import randomized_svd
 
 from kernelclust.core.arrays import Floats, Ints, Matrix, dense
@@ -18,6 +19,7 @@ _MOST_UNCODED_COLUMNS = 512  # the steps of single columns make no gaps among mo
 _WIDEST_STEP = 1.5  # in standard deviations of the column
 _GRAPH_NEIGHBOURS = 12
 _FEW_ROWS = 20
+_CLEAR_LINK = 0.3  # a correlation
 _MOST_STRAYS = 50
 _STRAY_RATIO = 4
 
@@ -86,6 +88,29 @@ def _is_coarse(distinct: Matrix) -> bool:
         return False
     n_steps = np.count_nonzero(np.diff(np.sort(dense(distinct), axis=0), axis=0), axis=0)
     return bool(n_steps.max() < distinct.shape[0] / 2)
+
+
+def has_linked_categories(X: Matrix) -> bool:
+    """Whether some two-valued column goes clearly with another column.
+
+    Columns that code one category exclude each other, which is no link.
+    """
+    if X.shape[1] > _MOST_UNCODED_COLUMNS:
+        return False
+    rows = dense(X).astype(np.float64)
+    rows = rows[:, np.ptp(rows, axis=0) > 0]
+    high = rows == rows.max(axis=0)
+    coded = np.flatnonzero((high | (rows == rows.min(axis=0))).all(axis=0))
+    if not coded.size or rows.shape[1] < 2:
+        return False
+    links = abs(np.corrcoef(rows.T)[coded])
+    flags = np.hstack([high[:, coded], ~high[:, coded]]).astype(np.float64)
+    all_pairs_occur = (flags.T @ flags).reshape(2, len(coded), 2, -1).all(axis=(0, 2))
+    links[:, coded] *= all_pairs_occur
+    # A flag that few rows carry can match an extreme value by luck.
+    links[np.minimum(*np.split(flags.sum(axis=0), 2)) < _FEW_ROWS] = 0
+    by_chance = -ndtri(0.005 / links.size) / np.sqrt(len(rows))
+    return bool(links.max() > max(_CLEAR_LINK, by_chance))
 
 
 def continuous_rows(X: Matrix) -> Floats:

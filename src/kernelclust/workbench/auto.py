@@ -16,10 +16,16 @@ from kernelclust.core.checks import (
     distinct_rows,
 )
 from kernelclust.core.criterion import SAMPLE_ROWS, Court, Verdict
-from kernelclust.core.extension import Endorsed, extend, support
+from kernelclust.core.extension import Endorsed, endorse, extend
 from kernelclust.core.parallel import serial_blas
 from kernelclust.core.sampling import choose_rows
-from kernelclust.core.terrain import Terrain, continuous_rows, stray_rows, survey_rows
+from kernelclust.core.terrain import (
+    Terrain,
+    continuous_rows,
+    has_linked_categories,
+    stray_rows,
+    survey_rows,
+)
 from kernelclust.estimators.base import Clusterer
 from kernelclust.workbench.pool import METHODS, NEIGHBOURS, Candidate, Pool
 from kernelclust.workbench.structure import structure_test
@@ -34,6 +40,7 @@ _SCOUTS = {
     "k-means": 16,
     "k-means of directions": 6,
 }
+_ROUNDS = (12, 24, 40, _MOST_CLUSTERS)  # the largest k in each round of scouting
 _SHORTLIST = 3
 
 
@@ -48,7 +55,8 @@ class AutoCluster(Clusterer):
     Parameters
     ----------
     n_clusters : int, optional
-        By default it is chosen, from 1 to 64. It is 1 where `structure_test` finds no evidence.
+        By default it is chosen, from 1 to 64. It is 1 where `structure_test` finds no evidence,
+        unless categories that go with other columns mark groups which that test cannot see.
     methods : sequence of str, optional
         Limits the pool to these names from `candidates_`.
     random_state : int, Generator or None, default=0
@@ -133,8 +141,10 @@ class AutoCluster(Clusterer):
         self.structure_ = None if self.n_clusters else structure_test(counted, self.random_state)
         candidates, verdict = self._contest(rows, weights, seed)
         table = _ranking(candidates, verdict)
-        alone = self.n_clusters == 1 or (self.structure_ and not self.structure_.has_clusters)
-        best = len(candidates) - 1 if alone else int(table.index[0])
+        best = int(table.index[0])
+        # Groups marked by categories leave no valley, so there the test cannot rule them out.
+        if self.structure_ and not (self.structure_.has_clusters or has_linked_categories(rows)):
+            best = len(candidates) - 1
         winner = candidates[best]
         self.candidates_ = table.loc[[best, *table.index.drop([best])]].reset_index(drop=True)
         self.alternatives_ = _alternatives(self.candidates_)
@@ -144,11 +154,8 @@ class AutoCluster(Clusterer):
 
         coverage = 1.0 if counted.shape[0] <= SAMPLE_ROWS else len(sample) / counted.shape[0]
         rivals = [candidate.labels for candidate in candidates]
-        self.predictor_ = Endorsed(
-            extend(counted, sample, winner.labels, coverage),
-            rows,
-            support(winner.labels, rivals, verdict.evidence["vote"]),
-        )
+        rule = extend(counted, sample, winner.labels, coverage)
+        self.predictor_ = endorse(rule, rows, winner.labels, rivals, verdict.evidence["vote"])
         self.labels_ = self.predictor_.labels(X)
         self.confidence_ = self.predictor_.confidence(X, self.labels_)
         return self
@@ -193,11 +200,16 @@ def _sample(
 def _search(pool: Pool, court: Court, methods: list[str], most: int) -> list[Candidate]:
     """Let quick methods try every number of clusters, and all methods the most promising ones."""
     scouts = {name: _SCOUTS[name] for name in methods if name in _SCOUTS} or {methods[0]: most}
-    requests = [(name, k) for name, far in scouts.items() for k in range(2, min(far, most) + 1)]
-    scouted = pool.fit(requests)
-    if not scouted:
-        return []
-    evidence = court.verdict([candidate.labels for candidate in scouted]).evidence["evidence"]
+    for reach in _ROUNDS:
+        requests = [
+            (name, k) for name, far in scouts.items() for k in range(2, min(far, reach, most) + 1)
+        ]
+        if not (scouted := pool.fit(requests)):
+            return []
+        evidence = court.verdict([candidate.labels for candidate in scouted]).evidence["evidence"]
+        many = np.array([candidate.n_clusters > reach * 2 / 3 for candidate in scouted])
+        if not (evidence[many] > evidence.max() / 2).any():
+            break
     by_promise = dict.fromkeys(scouted[i].n_clusters for i in np.argsort(-evidence, kind="stable"))
     return pool.fit(dict.fromkeys([*product(methods, list(by_promise)[:_SHORTLIST]), *requests]))
 
