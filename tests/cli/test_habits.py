@@ -54,6 +54,7 @@ def test_version_and_methods(run):
         ("cluster shop.csv --out result --label knid", ["knid"]),
         ("cluster shop.csv --out result --scale big", ["standard"]),
         ("cluster shop.csv --out shop.csv/result", ["not a folder"]),
+        ("cluster iris --transpose --out result", ["transpose", "file"]),
         ("compare shop.csv -k 5-2", ["2-8"]),
         ("compare shop.csv --grid FCM-I:mm=2 --out result", ["mm"]),
         ("reproduce wine", ["wine", "iris"]),

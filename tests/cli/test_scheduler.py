@@ -13,7 +13,7 @@ distributed = pytest.importorskip("distributed")
 @pytest.fixture(scope="module")
 def address():
     with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=2, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
     ) as cluster:
         yield cluster.scheduler_address
 

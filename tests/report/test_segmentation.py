@@ -53,6 +53,12 @@ def test_a_date_column_reads_as_dates():
     }
 
 
+def test_a_few_strays_cut_from_the_rest_are_no_success():
+    rows = np.r_[BLOBS, [[100, 100], [101, 100]]]
+    verdict = kernelclust.cluster(rows, 2, method="ward").summary["verdict"]
+    assert verdict["headline"] == "Nearly all rows fall in one cluster"
+
+
 def test_an_unknown_option_is_refused():
     with pytest.raises(TypeError, match="lable"):
         kernelclust.cluster(FRAME, lable="width")

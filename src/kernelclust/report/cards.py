@@ -40,6 +40,11 @@ def cluster_cards(
     ]
 
 
+def most_rows(clustering: Clustering) -> int:
+    """Past this many rows, a card's figures come from a sample."""
+    return max(_MOST_CELLS // len(clustering.rows.numeric), 500)
+
+
 def named_rows(clustering: Clustering, chosen: Ints) -> list[dict[str, Any]]:
     """Each chosen row's place in the input, counted from 1, and its ids."""
     rows = clustering.rows
@@ -56,7 +61,7 @@ def _portraits(
     clustering: Clustering, clusters: Iterable[int]
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     rows, labels, dates = clustering.rows, clustering.fit.labels, clustering.source.dates
-    most, rng = max(_MOST_CELLS // rows.X.shape[1], 500), generator(0)
+    most, rng = most_rows(clustering), generator(0)
     sample = balanced_sample(labels, 10 * most)
     values = rows.values.iloc[sample].copy()  # the copy joins the columns into one quick block
     gaps = values.isna().to_numpy().sum(axis=1)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from kernelclust import metrics
 from kernelclust.core.arrays import NOISE
-from kernelclust.report.cards import MOST_DESCRIBED, cluster_cards, named_rows
+from kernelclust.report.cards import MOST_DESCRIBED, cluster_cards, most_rows, named_rows
 from kernelclust.report.clustering import Clustering
 from kernelclust.report.evidence import Evidence
 from kernelclust.report.projection import project_bulk
@@ -101,7 +101,7 @@ def _method(clustering: Clustering) -> dict[str, Any]:
     return {
         "name": fit.estimator.method_ if isinstance(fit.estimator, AutoCluster) else fit.method,
         "parameters": fit.parameters,
-        "k_given": request.n_clusters is not None,
+        "k_given": request.k_given,
         "scale": clustering.source.preparer.scale,
         "seed": request.seed,
     }
@@ -133,6 +133,8 @@ def _notes(clustering: Clustering, n_clusters: int, n_empty: int) -> list[str]:
     notes = list(clustering.fit.notes)
     if n_empty:
         notes.append(f"Rows with no value in any used column, and so no cluster: {n_empty:,}.")
+    if n_clusters > 1 and len(clustering.rows.X) > (most := most_rows(clustering)):
+        notes.append(f"The medians and shares of traits come from samples of up to {most:,} rows.")
     if n_clusters > MOST_DESCRIBED:
         notes.append(f"Only the {MOST_DESCRIBED} largest clusters are described.")
     if clustering.model.holds_rows:

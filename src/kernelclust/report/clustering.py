@@ -29,6 +29,11 @@ class Request:
     rerun: str
     parameters: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def k_given(self) -> bool:
+        in_estimator = not isinstance(self.method, str) and find_method(self.method).needs_k
+        return self.n_clusters is not None or in_estimator
+
     def check(self) -> None:
         """Refuse an unknown method or an illegal parameter before the table is read."""
         if own_flag := self.parameters.keys() & {"n_clusters", "random_state"}:

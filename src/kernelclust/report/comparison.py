@@ -5,6 +5,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from kernelclust.report.agreement import agreement
@@ -40,8 +41,9 @@ def comparison_report(
         The command that gives this result again.
     """
     data, described = named_data(X, y), {source["name"]: source for source in sources}
-    if missing := set(result.table["dataset"]) - data.keys():
-        raise ValueError(f"X lacks the data set {min(missing)!r}: pass what compare was given.")
+    for name, last_row in dict(result.partitions.index.tolist()).items():
+        if name not in data or last_row >= np.shape(data[name][0])[0]:
+            raise ValueError(f"X lacks the rows of {name!r}: pass what compare was given.")
     datasets = [
         {
             "name": name,

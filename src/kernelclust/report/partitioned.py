@@ -44,7 +44,7 @@ def segment_partitions(
 ) -> Summary:
     """Cluster and write the result. The labels go to the file a partition at a time."""
     announce("Clustering")
-    rows = source.preparer.prepare(source.frame)
+    rows = source.prepare()
     with recorded_warnings() as cautions:
         fit = request.fit(rows.X, request.n_clusters)
         if source.n_elsewhere:

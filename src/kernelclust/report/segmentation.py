@@ -94,7 +94,7 @@ def cluster(
 
 def segment(source: Source, request: Request, announce: Announce) -> Segmentation:
     announce("Preparing the columns")
-    rows = source.preparer.prepare(source.frame)
+    rows = source.prepare()
     announce("Clustering")
     with recorded_warnings() as cautions:
         fit = request.fit(rows.X, request.n_clusters)

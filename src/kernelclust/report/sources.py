@@ -9,11 +9,13 @@ from typing import Any
 import pandas as pd
 
 from kernelclust import datasets
+from kernelclust.core.parallel import serial_blas
 from kernelclust.report.wording import counted
 from kernelclust.tables.dialect import Dialect
 from kernelclust.tables.frames import as_frame
 from kernelclust.tables.preparation import TablePreparer
 from kernelclust.tables.reading import read_table
+from kernelclust.tables.recipe import Prepared
 
 _CLASS_COLUMN = "class"
 
@@ -34,6 +36,10 @@ class Source:
     @property
     def n_rows(self) -> int:
         return len(self.frame) + self.n_elsewhere
+
+    @serial_blas()  # so that not even rounding depends on the number of cores
+    def prepare(self) -> Prepared:
+        return self.preparer.prepare(self.frame)
 
     def row_number(self, place: int) -> int:
         """The number in the whole table, from 1, of the row at `place` in `frame`."""
@@ -62,17 +68,18 @@ class Source:
         }
 
 
+@serial_blas()
 def open_source(data: Any, reading: Mapping[str, Any], preparing: Mapping[str, Any]) -> Source:
     """Read `data` with the options of `read_table`, and fit a `TablePreparer` with its own."""
-    if is_bundled(data):
-        return _bundled(data.lower(), preparing)
-    if isinstance(data, str | Path):
+    if isinstance(data, str | Path) and not is_bundled(data):
         table = read_table(data, **{"text": preparing.get("ids", ()), **reading})
         name = "standard input" if data == "-" else Path(data).absolute().name
         preparer = TablePreparer(**preparing).fit(table.frame)
         return Source(name, table.frame, table.summary, preparer, table.notes, table.dialect)
     if unused := reading.keys() - preparing.keys():
-        raise ValueError(f"{min(unused)!r} applies to a file, not to a table in memory.")
+        raise ValueError(f"The option {min(unused)!r} applies only to a file.")
+    if is_bundled(data):
+        return _bundled(data.lower(), preparing)
     frame = as_frame(data)
     return Source("the table", frame, shape(*frame.shape), TablePreparer(**preparing).fit(frame))
 

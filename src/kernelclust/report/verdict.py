@@ -10,6 +10,7 @@ from kernelclust.report.wording import counted, listed, percent, settings
 
 # The usual reading of the mean Jaccard score (Hennig 2007).
 _STABLE, _DOUBTFUL = 0.75, 0.6
+_NEARLY_ALL = 0.95
 _ROLE_WORDS = {"number": "numeric", "category": "categorical"}
 
 
@@ -34,6 +35,13 @@ def verdict(summary: Summary) -> dict[str, Any]:
     elif len(cards) < 2:
         level, headline = "mixed", "The method did not split the rows"
         reasons = ["The data do show gaps, so another method or number of clusters may find them."]
+    elif (largest := max(card["share"] for card in cards)) > _NEARLY_ALL:
+        level, headline = "mixed", "Nearly all rows fall in one cluster"
+        reasons = [
+            f"It holds {percent(largest)} of them. The others are rare groups or stray rows; if "
+            "you expected more, try another method or number of clusters.",
+            _stability(cards, shaky),
+        ]
     elif not summary["checks"]["n_repeats"]:
         level, headline = "mixed", f"{len(cards)} clusters, of unknown stability"
         reasons = ["The data show gaps, but too few rows differ to test the clusters on a part."]

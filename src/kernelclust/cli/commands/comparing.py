@@ -80,7 +80,7 @@ def compare(
         with workers(running.jobs, scheduler):
             progress.announce("Reading")
             sources = open_sources(data, *options.table_options(reading, preparing))
-            prepared = {source.name: source.preparer.prepare(source.frame) for source in sources}
+            prepared = {source.name: source.prepare() for source in sources}
             problems = {name: (rows.X, rows.label) for name, rows in prepared.items()}
             result = comparison.compare(
                 problems,
