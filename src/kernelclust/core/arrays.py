@@ -35,11 +35,17 @@ def sample_indices(n_rows: int, size: int, rng: np.random.Generator) -> Ints:
 
 def renumber(labels: Ints) -> Ints:
     """Number clusters from 0 in order of first appearance. Noise stays noise."""
-    found, first, position = np.unique(labels, return_index=True, return_inverse=True)
-    clusters = np.flatnonzero(found != NOISE)
-    number = np.full(len(found), NOISE, dtype=np.intp)
-    number[clusters[np.argsort(first[clusters])]] = np.arange(len(clusters))
-    return number[position]
+    lowest = min(int(labels.min(initial=0)), NOISE)
+    if int(labels.max(initial=0)) - lowest > 2 * len(labels):  # too far apart for a table
+        labels = np.where(labels == NOISE, NOISE, np.unique(labels, return_inverse=True)[1])
+        lowest = NOISE
+    places = labels.astype(np.intp) - lowest
+    first = np.full(places.max(initial=-lowest) + 1, len(labels))
+    np.minimum.at(first, places, np.arange(len(labels)))
+    first[NOISE - lowest] = len(labels)
+    number = np.argsort(np.argsort(first))
+    number[NOISE - lowest] = NOISE
+    return number[places]
 
 
 def weighted_median(values: Floats, weights: Floats | None = None) -> float:

@@ -252,11 +252,11 @@ class FeatureSpace(Geometry):
 
 
 def _packed(weights: Floats, sums: Floats, mass: Floats) -> Floats:
-    centres = _divided(np.concatenate([weights, sums, mass[..., None]], 2, dtype=np.float64), mass)
-    centres[..., -1] = mass
+    centres = np.concatenate([weights, sums, mass[..., None]], axis=2, dtype=np.float64)
+    _divided(centres, mass)[..., -1] = mass
     return centres
 
 
 def _divided(sums: Floats, mass: Floats) -> Floats:
-    sums /= np.where(mass > 0, mass, 1)[..., None]
+    sums *= 1 / np.maximum(mass, 1e-300)[..., None]
     return sums

@@ -6,6 +6,7 @@ import numpy as np
 
 from kernelclust.core.arrays import Bools, Floats, Ints
 from kernelclust.core.geometry import Geometry, Step
+from kernelclust.core.leaps import Leaper
 from kernelclust.core.rules import Hard, Rule
 
 
@@ -44,27 +45,27 @@ def iterate(
     """
     watched = watched or geometry
     n_runs = len(centres)
-    centres = centres.copy()  # the leaps overwrite it
     runs = Runs(
         np.empty_like(centres), np.empty(n_runs), np.zeros(n_runs, int), np.zeros(n_runs, bool)
     )
     active = np.arange(n_runs)
     watch = (_CentreWatch if schedule.accelerate else _MembershipWatch)(watched, rule, schedule.tol)
-    leaper = (
-        _Leaper(watched, n_runs) if schedule.accelerate and not isinstance(rule, Hard) else None
-    )
+    leaper = Leaper(watched) if schedule.accelerate and not isinstance(rule, Hard) else None
 
     for iteration in range(1, schedule.max_iter + 1):
         step = geometry.step(centres, rule)
         if not step.mass.all():
             _refill_empty(step, centres, watched)
-        settled = watch.settled(centres, step.centres, active)
+        move = step.centres - centres
+        sizes = abs(watched.norms(move))
+        settled = watch.settled(centres, step.centres, sizes, active)
         if leaper:
-            settled &= ~leaper.retract(step)
-            centres = leaper.advance(centres, step)
+            centres, retracted = leaper.follow(step, move, sizes.sum(axis=1))
+            settled &= ~retracted
         else:
             centres = step.centres
-        if (done := settled | (iteration == schedule.max_iter)).any():
+        if settled.any() or iteration == schedule.max_iter:
+            done = settled | (iteration == schedule.max_iter)
             finished = active[done]
             runs.centres[finished], runs.cost[finished] = step.centres[done], step.cost[done]
             runs.n_iter[finished], runs.converged[finished] = iteration, settled[done]
@@ -92,7 +93,7 @@ class _MembershipWatch:
         self.geometry, self.rule, self.tol = geometry, rule, tol
         self.last: Floats | None = None
 
-    def settled(self, before: Floats, after: Floats, active: Ints) -> Bools:
+    def settled(self, before: Floats, after: Floats, sizes: Floats, active: Ints) -> Bools:
         if self.last is None:
             self.last = self._memberships(before)
         memberships = self._memberships(after)
@@ -118,65 +119,9 @@ class _CentreWatch:
         self.rounding = 1e-26 if tol or isinstance(rule, Hard) else 0.0
         self.limits: Floats | None = None
 
-    def settled(self, before: Floats, after: Floats, active: Ints) -> Bools:
+    def settled(self, before: Floats, after: Floats, sizes: Floats, active: Ints) -> Bools:
         if self.limits is None:
             norms = self.geometry.norms(after)
             room = self.geometry.gaps(after).min(axis=2) if after.shape[1] > 1 else norms
             self.limits = self.tol**2 * room + self.rounding * (abs(norms) + 1e-280)
-        moves = abs(self.geometry.norms(after - before))
-        return np.asarray((moves < self.limits[active]).all(axis=1))
-
-
-class _Leaper:
-    """Squared extrapolation (Varadhan and Roland, 2008): after two updates, leap along them.
-
-    A leap stands only if it gains about as much as a third update would have. Unlike Anderson
-    mixing, it is repelled by saddle points, of which centres that coincide are one.
-    """
-
-    def __init__(self, geometry: Geometry, n_runs: int) -> None:
-        self.geometry = geometry
-        self.reach = np.full(n_runs, 4.0)
-        self.turn = 0
-        self.anchor = self.anchor_cost = self.safe = self.safe_cost = self.bound = np.empty(n_runs)
-
-    def retract(self, step: Step) -> Bools:
-        """Put the plain update in place of each leap that failed, and say which did."""
-        self.failed = np.zeros(len(step.cost), bool)
-        if self.turn and self.turn % 2 == 0:
-            self.failed = ~(step.cost <= self.bound)
-            step.centres[self.failed] = self.safe[self.failed]
-            step.cost[self.failed] = self.safe_cost[self.failed]
-        return self.failed
-
-    def advance(self, centres: Floats, step: Step) -> Floats:
-        """Where to take the next step from."""
-        self.turn += 1
-        if self.turn % 2:
-            if self.failed.any():
-                centres = np.where(self.failed[:, None, None], self.anchor, centres)
-                self.reach[self.failed] = np.maximum(self.reach[self.failed] / 16, 2)
-            self.anchor, self.anchor_cost = centres, step.cost
-            return step.centres
-        # In place, since each fresh array of this size costs more in page faults than in sums.
-        first = np.subtract(centres, self.anchor, out=self.anchor)
-        leap = step.centres - centres
-        first_size, second_size = self._sizes(first), self._sizes(leap)
-        leap -= first  # how the path bends
-        length = np.clip(np.sqrt(first_size / self._sizes(leap)), 1, self.reach)
-        self.reach[length == self.reach] *= 4
-        expected_gain = (self.anchor_cost - step.cost) * np.minimum(second_size / first_size, 1)
-        self.bound = np.where(length > 1, step.cost - expected_gain / 2, np.inf)
-        leap *= length[:, None, None] ** 2
-        first *= 2 * length[:, None, None] - 1
-        leap += first
-        leap += centres
-        self.anchor, self.safe, self.safe_cost = centres, step.centres, step.cost
-        return np.asarray(leap)
-
-    def keep(self, runs: Bools) -> None:
-        for name in ("reach", "anchor", "anchor_cost", "safe", "safe_cost", "bound"):
-            setattr(self, name, getattr(self, name)[runs])
-
-    def _sizes(self, moves: Floats) -> Floats:
-        return np.asarray(abs(self.geometry.norms(moves)).sum(axis=1) + 1e-300)
+        return np.asarray((sizes < self.limits[active]).all(axis=1))

@@ -38,6 +38,8 @@ def _relocate(geometry: Geometry, best: Runs) -> Runs:
     """
     n_clusters = best.centres.shape[1]
     for _ in range(n_clusters - 1):
+        if best.cost[0] <= 0:
+            break
         trial = iterate(geometry, Hard(), _relocations(geometry, best.centres), _TRIAL).best()
         if trial.cost[0] >= best.cost[0] - 1e-3 * abs(best.cost[0]) / n_clusters:
             break
