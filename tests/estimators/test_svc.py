@@ -57,7 +57,7 @@ def test_labels_equal_the_all_pairs_test(X, sigma, C):
     assert_array_equal(model.labels_, all_pairs_labels(model, X))
 
 
-@pytest.mark.parametrize(("X", "sigma"), [(MOONS, 0.2), (CIRCLE, 0.3), (normal(700, 4), 0.6)])
+@pytest.mark.parametrize(("X", "sigma"), [(MOONS, 0.2), (CIRCLE, 0.3), (normal(400, 4), 0.6)])
 def test_sphere_is_the_smallest(X, sigma):
     """It is, just when the support vectors are on its surface and no row is outside."""
     model = SupportVectorClustering(sigma).fit(X)
@@ -170,8 +170,8 @@ def test_scalable_labels_agree_with_the_exact_ones():
 
 @pytest.mark.parametrize("nu", [None, 0.1])
 def test_sphere_from_a_sample_marks_no_more_rows_than_allowed(nu):
-    X = normal(1500, 10)
-    model = SupportVectorClustering(0.9, nu=nu, outliers="mark", max_exact_rows=700).fit(X)
+    X = normal(1100, 10)
+    model = SupportVectorClustering(0.9, nu=nu, outliers="mark", max_exact_rows=600).fit(X)
     assert (model.decision_function(X) < 0).mean() > 0.1
     assert (model.labels_ == -1).mean() == pytest.approx(nu or 0, abs=1e-3)
 

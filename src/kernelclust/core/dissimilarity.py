@@ -47,6 +47,8 @@ class Metric:
         metric = cls(name, tuple(options.items()))
         try:
             metric(X[:1], X[:1])
+        except ValueError:  # scikit-learn's error for an unknown name is a TypeError too
+            raise
         except TypeError as error:
             raise ValueError(f"metric={name!r} cannot take the options {list(options)}.") from error
         return metric
