@@ -105,7 +105,7 @@ def test_whole_weights_equal_repeated_or_dropped_rows(model):
 @pytest.mark.parametrize(
     "model",
     [
-        SupportVectorClustering(0.4, max_exact_rows=800),
+        SupportVectorClustering(0.8, max_exact_rows=800),
         KMedoids(7, random_state=1),
         CURE(7, sample_size=800),
     ],

@@ -20,9 +20,9 @@ def minimise_on_simplex(gram: Floats, upper: Floats, x: Floats, precision: float
     """Improve a feasible `x` in place.
 
     Exchanges are far faster as a rule, but crawl where the kernel is all but singular, as it is
-    for rows on a smooth curve. They get about the time that the interior-point method needs.
+    for rows on a smooth curve. They get about half the time that the interior-point method needs.
     """
-    max_steps = 5000 + len(x) ** 2 // 16
+    max_steps = 5000 + len(x) ** 2 // 80
     if not _exchange(gram, upper, x, gram @ x, precision, max_steps):
         x[:] = _interior_point(gram, upper)
         _exchange(gram, upper, x, gram @ x, precision, max_steps)

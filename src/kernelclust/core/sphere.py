@@ -123,8 +123,9 @@ def _solve(
 def _lowest(heights: Floats, coefficients: Floats, level: float, room: int) -> Ints:
     """Rows to try as support vectors. The lowest all lie together, so take an even spread."""
     others = np.flatnonzero(coefficients == 0)
-    count = max(room, len(heights) // 32)
-    pool = max(count, int(np.count_nonzero(heights[others] < level)))
+    n_outside = int(np.count_nonzero(heights[others] < level))
+    count = max(min(room, _WORKING_ROWS + 2 * n_outside), len(heights) // 32)
+    pool = max(count, n_outside)
     if pool < len(others):
         others = others[np.argpartition(heights[others], pool)[:pool]]
     return others[np.argsort(heights[others])][:: -(-pool // count)]
