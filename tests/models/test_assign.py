@@ -147,6 +147,14 @@ def test_a_file_is_read_like_the_training_file(tmp_path):
     assert flagged(result) == [("income", "gaps")]
 
 
+def test_a_transposed_training_file_makes_later_files_transposed(tmp_path):
+    TRAINING.set_index("id").T.to_csv(tmp_path / "old.csv")
+    NEXT.set_index("id").T[::-1].to_csv(tmp_path / "new.csv")
+    old = read_table(tmp_path / "old.csv", transpose=True)
+    table = fitted_model(old.frame, old.dialect).assign(tmp_path / "new.csv").table
+    assert table.to_dict() == fitted_model(TRAINING).assign(NEXT).table.to_dict()
+
+
 def test_partitions_are_assigned_like_the_whole(model):
     with dask.config.set(scheduler="synchronous"):
         parts = pd.concat(model.assign_partitions(dd.from_pandas(NEXT, npartitions=10)))

@@ -36,7 +36,7 @@ def read_delimited(data: Bytes, dialect: Dialect, usual_encoding: str | None) ->
 
     head = separators.read_head(data, delimiter)
     gaps = gap_spellings(dialect.na)
-    layout = find_layout(head.rows, dialect.header, gaps, dialect.names)
+    layout = find_layout(head.rows, dialect)
     check_shape(0, layout.width)
     start = head.offsets[layout.start]
     # Arrow would take a quote that follows spaces for part of the cell.

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kernelclust.tables.dialect import Dialect
 from kernelclust.tables.numerals import looks_like_number
-from kernelclust.tables.spelling import GAPS_AMONG_NUMBERS, counted, key, listed
+from kernelclust.tables.spelling import GAPS_AMONG_NUMBERS, counted, gap_spellings, key, listed
 
 _PLAIN_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?", re.ASCII)
 _COLUMNS_SEEN = 300
@@ -33,19 +34,14 @@ def common_width(rows: Sequence[Sequence[str]]) -> int:
     return max(votes, key=lambda width: (votes[width], width > 1), default=0)
 
 
-def find_layout(
-    rows: list[list[str]], header: bool | None, gaps: Collection[str], known_names: Collection[str]
-) -> Layout:
-    """Find the header among the first rows, whose cells have no padding.
-
-    `header` says whether there is one, and `known_names` are those of a file like this one.
-    """
+def find_layout(rows: list[list[str]], dialect: Dialect) -> Layout:
+    """Find the header among the first rows, whose cells have no padding."""
     if not any(map(any, rows)):
         raise ValueError("The file is empty.")
-    head = _Head(rows, gaps)
-    at = None if header is False else head.row_with(known_names)
-    if at is None and header is not False:
-        at = head.header(required=bool(header))
+    head = _Head(rows, gap_spellings(dialect.na))
+    at = None if dialect.header is False else head.row_with(dialect.names)
+    if at is None and dialect.header is not False:
+        at = head.header(required=bool(dialect.header))
     top = head.first_below_titles() if at is None else at
     titles = [next(filter(None, row)) for row in rows[:top] if any(row)]
     notes = [f"Skipped {counted(len(titles), 'line')} above the table: {listed(titles, 3)}."]
@@ -53,7 +49,8 @@ def find_layout(
     if at is None:
         return Layout(None, head.width, top, tuple(notes))
     start = at + 1
-    if head.holds_units(start):
+    # In a file that is to be transposed, a row of words is a column of categories.
+    if not dialect.transpose and head.holds_units(start):
         units = list(filter(None, rows[start]))
         notes.append(f"Skipped a row of units below the header: {listed(units)}.")
         start += 1
@@ -70,8 +67,9 @@ def _fitted_names(names: list[str], body: list[list[str]], width: int) -> list[s
     if len(names) < width and all(len(row) == width for row in body):
         if not any(any(row[len(names) :]) for row in body):
             return names + [""] * (width - len(names))
-        row_names = {row[0] for row in body}
-        if len(names) == width - 1 and len(row_names) == len(body) > 1:  # as R writes it
+        firsts = [row[0] for row in body]
+        are_words = len(set(firsts)) == len(firsts) and not any(map(looks_like_number, firsts))
+        if len(names) == width - 1 and (are_words or _rises(firsts)):  # row names, as R writes them
             return ["", *names]
     return names
 
@@ -85,11 +83,12 @@ class _Head:
         self.width = common_width(rows)
         full = [row for row in rows if len(row) == self.width and any(row)]
         self.body = full[len(full) // 2 :]
-        self.numeric = []
+        self.fewest_filled = min(sum(map(bool, row)) for row in self.body)
+        self.numeric: dict[int, bool] = {}  # by column: whether its numbers have a unit
         for column in range(min(self.width, _COLUMNS_SEEN)):
             cells = [row[column] for row in self.body if row[column] not in self.gaps]
             if cells and 2 * sum(map(looks_like_number, cells)) >= len(cells):
-                self.numeric.append(column)
+                self.numeric[column] = any(cell[-1].isalpha() for cell in cells)
 
     def row_with(self, names: Collection[str]) -> int | None:
         known = set(map(key, names))
@@ -112,15 +111,17 @@ class _Head:
             if words or numbered:
                 certain = numbered or len(words) > len(numbers)
                 candidates.append((certain, len(set(filter(None, row))), block, -at))
-            if numbers and not numbered:
+            if numbers and not numbered and sum(map(bool, row)) >= self.fewest_filled:
+                if not candidates and self._lie_far_out(numbers, self.rows[at + 1 :]):
+                    candidates.append((False, 0, block, -at))
                 break
         if not candidates:
             return self.first_below_titles() if required else None
         certain, *_, minus_at = max(candidates)
         if not (certain or required):
             raise ValueError(
-                f"The row that starts {listed(self.rows[-minus_at][:4])} mixes words and numbers, "
-                "so it may be names or data. Say which with --header or --no-header."
+                f"The row that starts {listed(self.rows[-minus_at][:4])} may be names or data. "
+                "Say which with --header or --no-header."
             )
         return -minus_at
 
@@ -160,7 +161,11 @@ class _Head:
         """What a row holds in the columns of numbers."""
         row = [""] * (self.width - len(row)) + row
         cells = {at: row[at] for at in self.numeric if row[at] not in self.gaps}
-        numbers = {at: cell for at, cell in cells.items() if looks_like_number(cell)}
+        numbers = {
+            at: cell
+            for at, cell in cells.items()
+            if looks_like_number(cell) and (self.numeric[at] or not cell[-1].isalpha())
+        }
         return [cell for at, cell in cells.items() if at not in numbers], numbers
 
     def _names_by_number(self, numbers: dict[int, str]) -> bool:
@@ -179,6 +184,17 @@ class _Head:
         positions = len(values) > 2 and values[0] == 0 and steps == {1}
         rising_is_usual = 2 * sum(map(_rises, others)) > len(others)
         return (positions or len(values) >= 10) and not rising_is_usual
+
+    def _lie_far_out(self, numbers: dict[int, str], below: list[list[str]]) -> bool:
+        """Whether each number is far from all those below it, as a year over prices would be."""
+        for at, cell in numbers.items():
+            cells = (row[at] for row in below if len(row) == self.width)
+            others = [float(each) for each in cells if _PLAIN_NUMBER.fullmatch(each)]
+            if len(set(others)) < 3 or not _PLAIN_NUMBER.fullmatch(cell):
+                return False
+            if abs(float(cell) - others[0]) < 30 * np.ptp(others):
+                return False
+        return True
 
     def _header_of_words(self, required: bool) -> int | None:
         """Without numbers to go by, the top row is a header unless its cells recur below."""

@@ -91,7 +91,7 @@ def _role_of_numbers(values: Values) -> tuple[Role, str]:
     low, high = numbers.min(), numbers.max()
     faultless = len(numbers) + values.gaps.sum() == len(values.gaps)
     if faultless and high <= low + 4 * np.spacing(abs(low)):
-        return "constant", "the same in every row"
+        return "constant", "only one value"
     if is_whole(numbers) and (found := _role_of_whole_numbers(numbers, _words(values.name))):
         return found
     if faultless and len(numbers) > 2 and ((numbers == low) | (numbers == high)).all():
@@ -140,7 +140,7 @@ def _role_of_words(values: Values) -> tuple[Role, str]:
     # Uniting spellings is slow and changes nothing where there are very many.
     n_distinct = len(counts) if len(counts) > 10_000 else len(values.levels.names)
     if n_distinct == 1:
-        return "constant", "the same in every row"
+        return "constant", "only one value"
     if _too_many(n_distinct, n_filled):
         return "id", f"{n_distinct:,} different values in {n_filled:,} rows"
     return "category", ""

@@ -27,13 +27,13 @@ def read_workbook(data: bytes, dialect: Dialect, usual_sheet: str | None) -> Gri
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet = _chosen_sheet(book, dialect.sheet, usual_sheet)
         rows = [list(map(_text, row)) for row in sheet.to_python()]
-    except (CalamineError, *ZIP_FAULTS) as error:
+    except (CalamineError, ValueError, *ZIP_FAULTS) as error:
         raise ValueError(f"The workbook cannot be read: {first_line(error)}") from None
     while rows and not any(rows[-1]):
         rows.pop()
 
     gaps = gap_spellings(dialect.na)
-    layout = find_layout(rows[:_HEAD_ROWS], dialect.header, gaps, dialect.names)
+    layout = find_layout(rows[:_HEAD_ROWS], dialect)
     body = rows[layout.start :]
     columns = [
         blank_out(pa.array([row[at] for row in body], TEXT), gaps) for at in range(layout.width)
