@@ -17,11 +17,11 @@ def _ours(X: Any, k: int, seed: int, metric: str) -> float:
     return KMedoids(k, metric=metric, random_state=seed).fit(X).objective_
 
 
-def _fasterpam(X: Any, k: int, seed: int, metric: str) -> float:
+def _fasterpam(n_cpu: int, X: Any, k: int, seed: int, metric: str) -> float:
     import kmedoids
 
     distances = X if metric == "precomputed" else pairwise_distances(X, metric=metric)
-    return float(kmedoids.fasterpam(distances, k, random_state=seed).loss)
+    return float(kmedoids.fasterpam(distances, k, random_state=seed, n_cpu=n_cpu).loss)
 
 
 def _timing(cost: Any, n_rows: int, k: int, metric: str) -> Timing:
@@ -47,7 +47,12 @@ CONTESTS = [
         name,
         f"K-medoids, {n_rows:,} rows, k={k}, {metric} distances",
         partial(_timing, _ours, n_rows, k, metric),
-        {"kmedoids (FasterPAM)": partial(_timing, _fasterpam, n_rows, k, metric)},
+        {
+            f"kmedoids (FasterPAM, {cores})": partial(
+                _timing, partial(_fasterpam, n_cpu), n_rows, k, metric
+            )
+            for cores, n_cpu in [("one core", 1), ("all cores", -1)]
+        },
         target=1 / 1.5,
         judge=_as_cheap,
     )
