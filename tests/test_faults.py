@@ -71,7 +71,8 @@ def test_compiled_code_that_cannot_be_cached(fault, tmp_path):
 def test_exact_kernel_under_a_memory_cap_is_computed_in_tiles():
     result = python(
         "import re, resource, numpy as np, kernelclust\n"
-        "X = np.random.default_rng(0).normal(size=(16_000, 2)) + 12 * (np.arange(16_000) % 2)[:, None]\n"
+        "X = np.random.default_rng(0).normal(size=(16_000, 2))\n"
+        "X[::2] += 12\n"
         "model = kernelclust.KernelKMeans(2, sigma=5, rank=None, random_state=0).fit(X[:4000])\n"
         "used = 1024 * int(re.search(r'VmSize:\\s*(\\d+)', open('/proc/self/status').read())[1])\n"
         "resource.setrlimit(resource.RLIMIT_AS, (used + 500_000_000,) * 2)\n"  # half of the matrix
