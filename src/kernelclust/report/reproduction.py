@@ -32,7 +32,7 @@ def reproduction_report(result: Reproduction, *, rerun: str = "") -> Report:
         "reproduce",
         verdict={
             "level": "good" if agreed == counts.sum() else "mixed",
-            "headline": f"{agreed} of the paper's {counts.sum()} results reproduce",
+            "headline": f"{agreed} of {counts.sum()} published results reproduce",
             "reasons": [
                 *result.notes,
                 f"Rows marked * for a caution, such as centres that coincide: {flagged}.",

@@ -26,7 +26,7 @@ def verdict(summary: Summary) -> dict[str, Any]:
     shaky = [card["cluster"] for card in cards if card["steadiness"] != "stable"]
     if not has_gaps:
         level, headline = "none", "No evidence of clusters"
-        reasons = ["The rows are spread as one group without gaps would be."]
+        reasons = ["The rows look like one group: no gap between them is deeper than chance makes."]
         if len(cards) > 1:
             reasons.append(
                 f"They were still cut into {len(cards)} groups, which may be handy slices but "
