@@ -20,6 +20,7 @@ CASES = {
     "moons": make_moons(300, noise=0.05, random_state=0),
     "wide": (WIDE_BLOBS, groups(3, 30)),
     "faint and wide": (normal(150, 200) + normal(5, 200, seed=1)[groups(5, 30)], groups(5, 30)),
+    "very wide": (normal(45, 3000) + 0.35 * normal(3, 3000, seed=1)[groups(3, 15)], groups(3, 15)),
     "twenty": (normal(600, 60) + 5 * normal(20, 60, seed=1)[groups(20, 30)], groups(20, 30)),
     "one column": (BLOBS[:, :1], groups(2, 40)),
     "thin lines": (np.c_[UNIFORM * 10, groups(3, 200) + 0.03 * normal(600)], groups(3, 200)),
@@ -56,6 +57,12 @@ def test_one_long_blob_is_one_cluster():
     assert model.structure_.verdict == "no evidence of clusters"
     assert model.alternatives_["n_clusters"][0] == 1
     assert model.alternatives_["n_clusters"][1] > 1
+
+
+def test_a_dominant_cluster_is_not_cut_up():
+    truth = np.repeat([0, 1], [680, 20])
+    labels = AutoCluster().fit_predict(normal(700, 2) + [7, 0] * truth[:, None])
+    assert adjusted_rand_score(truth, labels) > 0.95
 
 
 def test_groups_within_groups_show_both_answers():

@@ -28,6 +28,7 @@ _LINE_TRUST = 0.75
 _COHESION_WORTH = 0.3
 _SEAL_WORTH = 0.03
 _LEAST_LEAK = 0.003
+_CLEAN_WORTH = 0.2
 _FINE, _COARSE = 3, 15  # neighbours by which density is measured
 
 
@@ -79,11 +80,14 @@ class Court:
             shared(self._cache, labels.astype(np.intp).tobytes(), partial(renumber, labels))
             for labels in candidates
         ]
+        counts_differ = len({labels.max() for labels in numbered}) > 1
         # Chance makes fine valleys everywhere, so they can place a border but not add a cluster.
-        smoothing = _FINE if len({labels.max() for labels in numbered}) == 1 else _COARSE
+        smoothing = _COARSE if counts_differ else _FINE
         examined = parallel_map(lambda labels: self._examined(labels, smoothing), numbered)
         partitions, findings = zip(*examined, strict=True)
         evidence = {name: np.array([found[name] for found in findings]) for name in findings[0]}
+        if counts_differ:  # nothing forces a cut through a large cluster, so it must not pay
+            evidence["evidence"] += _CLEAN_WORTH * evidence["valley"]
         splits = np.array([labels.any() for labels in partitions])
         if not splits.any():
             return Verdict(np.zeros(len(splits)), {"vote": softmax(1.0 * splits), **evidence})

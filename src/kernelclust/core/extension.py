@@ -75,7 +75,7 @@ def endorse(
     own = members(labels).T
     support = np.zeros(own.shape, np.float32)
     heard = np.flatnonzero(votes > 1e-3 * votes.max())
-    for place in heard:
+    for place in heard.tolist():
         rival = rivals[place]
         shares = dense(members(rival) @ own) / np.bincount(rival)[:, None]
         support += votes[place] / votes[heard].sum() * shares[rival]

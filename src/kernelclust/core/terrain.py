@@ -101,9 +101,9 @@ def has_linked_categories(X: Matrix) -> bool:
     rows = rows[:, np.ptp(rows, axis=0) > 0]
     high = rows == rows.max(axis=0)
     coded = np.flatnonzero((high | (rows == rows.min(axis=0))).all(axis=0))
-    if not coded.size or rows.shape[1] < 2:
+    if not coded.size:
         return False
-    links = abs(np.corrcoef(rows.T)[coded])
+    links = np.abs(np.atleast_2d(np.corrcoef(rows.T))[coded])
     flags = np.hstack([high[:, coded], ~high[:, coded]]).astype(np.float64)
     all_pairs_occur = (flags.T @ flags).reshape(2, len(coded), 2, -1).all(axis=(0, 2))
     links[:, coded] *= all_pairs_occur

@@ -64,9 +64,11 @@ def line_counts(rows: Floats, labels: Ints) -> tuple[Bools, Floats, Floats]:
     pull = 1 / np.maximum(sizes - 1, 1)[labels, None]
     own = pull * np.einsum("ij,ij->i", offsets, offsets)[:, None]
     lengths += pull * (2 * along + own)
-    along = (1 + pull) * (along + own)
-    peaks = member @ (abs(along) < _WINDOW * lengths)
-    strays = member @ (along >= (0.5 - _WINDOW) * lengths)
+    places = (1 + pull) * (along + own) / np.maximum(lengths, 1e-300)
+    # The noise in the centres then shifts a whole cluster along the line, and its peak with it.
+    middle = member @ places / sizes[:, None]
+    peaks = member @ (abs(places - middle[labels]) < _WINDOW)
+    strays = member @ (places >= 0.5 - _WINDOW)
     np.fill_diagonal(strays, 0)
     return large, peaks, strays + strays.T
 

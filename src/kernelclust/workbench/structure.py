@@ -19,7 +19,7 @@ _SAMPLE_ROWS = 1500
 _LEAST_ROWS = 8
 _AXES = 20
 _SMOOTHING = 7
-_COUNTS = (2, 3, 4, 6, 9, 14)
+_COUNTS = (2, 3, 4, 5, 6, 9, 14)
 _REFERENCES = 16
 _FIRST_REFERENCES = 6
 _CLEAR = 1e-3
@@ -110,8 +110,8 @@ def _on_axes(rows: Floats) -> Floats:
 
 def _valleys(rows: Floats, rng: np.random.Generator) -> Floats:
     rows = np.ascontiguousarray(_on_axes(rows)[:, :_AXES])
-    counts = [k for k in _COUNTS if 4 * k <= len(rows)]
-    return np.array([_tree_valleys(rows), max(_line_valley(rows, k, rng) for k in counts)])
+    drops = np.concatenate([_line_valleys(rows, k, rng) for k in _COUNTS if 4 * k <= len(rows)])
+    return np.array([_tree_valleys(rows), np.linalg.norm(np.maximum(drops, 0), 4)])
 
 
 def _tree_valleys(rows: Floats) -> float:
@@ -120,12 +120,12 @@ def _tree_valleys(rows: Floats) -> float:
     return float(np.linalg.norm(np.maximum(tree.masses, 0) / np.sqrt(tree.sizes), 4))
 
 
-def _line_valley(rows: Floats, k: int, rng: np.random.Generator) -> float:
-    """The deepest valley that cannot be walked around, from one k-means centre to the next."""
+def _line_valleys(rows: Floats, k: int, rng: np.random.Generator) -> Floats:
+    """The valleys that cannot be walked around, from one k-means centre to the next."""
     _, peaks, middles = line_counts(rows, renumber(kmeans_labels(rows, k, 1, rng, improve=False)))
     if len(peaks) < 2:
-        return 0.0
+        return np.empty(0)
     # Square roots give counts of any size the same variance.
     drops = np.sqrt(np.minimum(peaks, peaks.T) + 3 / 8) - np.sqrt(middles + 3 / 8)
     lift = 1 - drops.min()  # a spanning tree needs positive lengths
-    return float(minimum_spanning_tree(drops + lift).max() - lift)
+    return np.asarray(minimum_spanning_tree(drops + lift).data - lift)
