@@ -121,7 +121,9 @@ def continuous_rows(X: Matrix) -> Floats:
         rows = rows - np.median(rows, axis=0)
     rows = rows / (abs(rows).max() or 1.0)
     if rows.shape[1] <= _MOST_UNCODED_COLUMNS:
-        rows = np.column_stack([_uncoded(column) for column in rows.T])
+        # Ties mark a grid only where they join rows that differ in another column, if there is one.
+        n_distinct = len(unique_rows(rows)[0]) if rows.shape[1] > 1 else len(rows)
+        rows = np.column_stack([_uncoded(column, n_distinct) for column in rows.T])
     if rows.shape[1] > _MOST_COLUMNS:
         # Transposed, the random draws belong to rows, so the order of the columns has no effect.
         _, spreads, scores = randomized_svd(
@@ -131,13 +133,13 @@ def continuous_rows(X: Matrix) -> Floats:
     return np.ascontiguousarray(rows)
 
 
-def _uncoded(column: Floats) -> Floats:
+def _uncoded(column: Floats, n_distinct_rows: int) -> Floats:
     """Spread tied values over the step between them, so that categories and counts touch.
 
     The step of a rare category is first shrunk, or its noise would drown the other columns.
     """
     levels, codes = np.unique(column, return_inverse=True)
-    if len(levels) in (1, len(column)):
+    if len(levels) in (1, n_distinct_rows):
         return column
     step = np.median(np.diff(levels))
     # Seeded by the column's own ranks, the noise is the same in any units and column order.
