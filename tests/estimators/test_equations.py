@@ -141,7 +141,7 @@ def test_thread_count_changes_nothing(method):
 @every_method
 def test_block_size_changes_only_rounding(method, monkeypatch):
     usual = method(4, random_state=0).fit(LARGE)
-    monkeypatch.setattr(rows, "CACHE_CELLS", 5000)
+    monkeypatch.setattr(rows, "PASS_CELLS", 5000)
     monkeypatch.setattr(embeddings, "BLOCK_CELLS", 3000)
     small = method(4, random_state=0).fit(LARGE)
     assert_allclose(small.objective_, usual.objective_, rtol=1e-5)

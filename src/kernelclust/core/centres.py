@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernelclust.core.arrays import Floats, Ints, Matrix
-from kernelclust.core.distances import inner_products
 from kernelclust.core.embeddings import PrecomputedColumns
 from kernelclust.core.jit import jit
+from kernelclust.core.products import centres_by_rows
 from kernelclust.core.rows import Block, Embedding, Rows
 from kernelclust.core.rules import Hard, Power, Rule
 from kernelclust.core.vectormath import LOG2_E, exp2
@@ -28,8 +28,8 @@ def complete_distances(products: Floats, row_norms: Floats, centre_norms: Floats
 
 
 def centre_distances(block: Block, vectors: Floats, norms: Floats) -> Floats:
-    flat = vectors.reshape(-1, vectors.shape[2]).astype(block.values.dtype, copy=False)
-    products = inner_products(flat, block.values).reshape(*norms.shape, -1)
+    products = centres_by_rows(vectors.reshape(-1, vectors.shape[2]), block.values)
+    products = products.reshape(*norms.shape, -1)
     complete_distances(products, block.norms, norms)
     return products
 

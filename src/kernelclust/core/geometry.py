@@ -14,6 +14,7 @@ import numpy as np
 
 from kernelclust.core.arrays import Floats, Ints, Matrix, dense
 from kernelclust.core.centres import centre_distances, complete_distances, kernelise, nearest
+from kernelclust.core.products import weighted_rows
 from kernelclust.core.rows import Block, Reducible, Rows, Total
 from kernelclust.core.rules import Hard, Rule
 
@@ -173,8 +174,8 @@ def _block_step(
     if closeness is not None:
         cells *= closeness
         mass = cells.sum(axis=2, dtype=np.float64)
-    sums = cells.reshape(-1, cells.shape[2]) @ block.values
-    return Step(sums.astype(np.float64, copy=False).reshape(centres.shape), mass, cost)
+    sums = weighted_rows(cells.reshape(-1, cells.shape[2]), block.values)
+    return Step(sums.reshape(centres.shape), mass, cost)
 
 
 def block_cost(

@@ -15,7 +15,8 @@ from kernelclust.core.parallel import parallel_map, row_slices
 Total = TypeVar("Total")
 
 STORE_BYTES = 2**29  # embedded rows past this size are recomputed on each pass
-CACHE_CELLS = 2**17  # numbers that a block may touch and still stay in a core's cache
+# Numbers in a block. Smaller blocks suit the cache, but lose more in passing the GIL to and fro.
+PASS_CELLS = 2**19
 _TASKS = 16  # fixed, so that sums are grouped alike for any number of threads
 
 
@@ -126,12 +127,15 @@ class Rows:
 
     def _block_rows(self, n_centres: int) -> int:
         if sparse.issparse(self.X):  # each block yields dense sums, so there must be few
-            return max(1024, min(-(-len(self) // 4), 64 * CACHE_CELLS // n_centres))
+            return max(1024, min(-(-len(self) // 4), 16 * PASS_CELLS // n_centres))
         if self.values is None and self.embedding.block_rows < 1024:
             return self.embedding.block_rows
         n_columns = (self.X if self.values is None else self.values).shape[1]
+        size = min(PASS_CELLS // (n_centres + n_columns), 16_384)
+        if size / 2 < len(self) < 4 * size:
+            size = len(self) // 4 + 16  # so that no core idles
         # An odd multiple of 8, since strides that are powers of two collide in the cache.
-        return max(CACHE_CELLS // (n_centres + n_columns), 256) // 16 * 16 + 8
+        return max(size, 256) // 16 * 16 + 8
 
 
 def _part(matrix: Matrix, rows: slice | Ints) -> Matrix:

@@ -1,0 +1,51 @@
+"""Products of a few centres with many rows.
+
+BLAS first copies both factors into a layout of its own, which for so thin a product costs more
+than the sums. OpenBLAS skips the copy for small products, so the rows go in strips, in one call.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from kernelclust.core.arrays import Floats, Matrix
+
+_SMALL_PRODUCT = 1_000_000  # multiplications
+_LEAST_STRIP = 48
+
+
+def _strips(n_centres: int, rows: Floats) -> Floats:
+    """The leading rows as (strips, rows, columns): all but a remainder, or none if that is best."""
+    size = _SMALL_PRODUCT // (n_centres * rows.shape[1]) // 8 * 8
+    count = len(rows) // size if size >= _LEAST_STRIP else 0
+    return rows[: count * size].reshape(count, size, rows.shape[1])
+
+
+def _beside(cells: Floats, strips: Floats) -> Floats:
+    """A view of the columns of `cells` that go with each strip: (strips, centres, rows)."""
+    count, size, _ = strips.shape
+    return cells[:, : count * size].reshape(len(cells), count, size).transpose(1, 0, 2)
+
+
+def centres_by_rows(centres: Floats, rows: Matrix) -> Floats:
+    """`centres @ rows.T`, C-ordered and in the precision of the rows."""
+    centres = np.asfortranarray(centres, rows.dtype)
+    if sparse.issparse(rows):
+        return np.ascontiguousarray(centres @ rows.T)
+    products = np.empty((len(centres), len(rows)), rows.dtype)
+    strips = _strips(len(centres), rows)
+    if done := strips.shape[0] * strips.shape[1]:
+        np.matmul(centres, strips.mT, out=_beside(products, strips))
+    np.matmul(centres, rows[done:].T, out=products[:, done:])
+    return products
+
+
+def weighted_rows(weights: Floats, rows: Matrix) -> Floats:
+    """`weights @ rows`, as float64."""
+    if sparse.issparse(rows):
+        return np.asarray(weights @ rows, np.float64)
+    strips = _strips(len(weights), rows)
+    done = strips.shape[0] * strips.shape[1]
+    sums = np.asarray(weights[:, done:] @ rows[done:], np.float64)
+    if done:
+        sums += (_beside(weights, strips) @ strips).sum(axis=0)
+    return sums
