@@ -82,8 +82,9 @@ class Body:
 
         names = numbered_names(len(self.names))
         types = dict.fromkeys(names, TEXT) | {names[at]: pa.float64() for at in fractions}
-        # Each column of each block has a cost, so a wide table takes larger blocks.
-        block_size = _BLOCK_BYTES * min(256, 1 + len(names) // 50)
+        # Small blocks suit the cache, but each column of each block has a cost, text most of all.
+        n_text = len(names) - len(fractions)
+        block_size = _BLOCK_BYTES * min(256, 1 + min(3, n_text // 3) + len(names) // 50)
         options = (
             pyarrow.csv.ReadOptions(
                 column_names=names, block_size=block_size, use_threads=self.has_quotes

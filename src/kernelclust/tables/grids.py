@@ -14,6 +14,7 @@ from kernelclust.tables.frames import text_array
 from kernelclust.tables.numerals import (
     Numerals,
     are_exact,
+    as_numbers,
     has_commas,
     is_code,
     is_whole,
@@ -47,7 +48,7 @@ def typed_table(grid: Grid, like: Dialect) -> Table:
 
     def numerals_in(name: str) -> Numerals | None:
         if named[name].type == pa.float64():
-            return Numerals({grid.mark: np.asarray(named[name])})
+            return Numerals({grid.mark: as_numbers(named[name])})
         return None if key(name) in text_before else read_numerals(named[name], gaps)
 
     def column(name: str) -> Any:
@@ -56,7 +57,7 @@ def typed_table(grid: Grid, like: Dialect) -> Table:
             values = numbers[name].values(mark, name, cells)
             if cells.type == pa.float64() or not is_code(cells, values):
                 exact = is_whole(values) and are_exact(values)
-                return np.require(values, np.int64 if exact else np.float64, ["WRITEABLE"])
+                return values.astype(np.int64 if exact else np.float64, copy=False)
         trimmed = pc.utf8_trim_whitespace(cells)  # only padding can still hide a gap
         return text_array(cells if trimmed.equals(cells) else blank_out(trimmed, gaps))
 

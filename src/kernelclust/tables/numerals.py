@@ -114,6 +114,12 @@ def declared_numbers(words: Iterable[str]) -> list[float]:
     return [float(word.replace(",", ".")) for word in words if _DECLARED.fullmatch(word)]
 
 
+def as_numbers(column: Any) -> Numbers:
+    """Arrow's numbers in one writable array, with NaN for nulls."""
+    chunks = getattr(column, "chunks", None) or [column]
+    return np.concatenate([np.asarray(chunk) for chunk in chunks])
+
+
 def has_commas(cells: Cells) -> bool:
     return bool(pc.any(pc.match_substring(cells, ",")).as_py())
 
@@ -166,7 +172,7 @@ def _cast(cells: Cells, kind: Any) -> Numbers | None:
     try:
         if len(cells) > 10 * _SAMPLE:  # Arrow is slow to fail on every cell of a long column
             cells[:_SAMPLE].cast(kind)
-        return np.asarray(cells.cast(kind))
+        return as_numbers(cells.cast(kind))
     except pa.ArrowInvalid:
         return None
 
@@ -179,5 +185,5 @@ def _parse(cells: Cells, mark: str) -> Numbers:
         cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\N{MINUS SIGN}", "-")
         cells = pc.replace_substring_regex(cells, r"^\((.*)\)$", r"-\1")  # as in accounts
         cells = pc.if_else(pc.match_substring_regex(cells, _WITH_POINT), cells, None)
-        values = np.asarray(pc.replace_substring_regex(cells, _GROUP_MARK, "").cast(pa.float64()))
+        values = as_numbers(pc.replace_substring_regex(cells, _GROUP_MARK, "").cast(pa.float64()))
     return values
