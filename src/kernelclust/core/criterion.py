@@ -5,7 +5,7 @@ vote. The score is the agreement with all the votes. Where one partition alone f
 its vote drowns the rest; where none does, the score is plain agreement between the candidates.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -54,16 +54,21 @@ class Verdict:
         return int(self.scores.argmax())
 
 
-@serial_blas()
 def judge(X: Matrix, candidates: Sequence[Ints], weights: Floats | None = None) -> Verdict:
     """Score partitions of the rows of `X` without labels.
 
     The partitions may differ in their number of clusters and may hold noise. Scores are relative
     to the candidates of one call.
     """
+    return judge_of(X, weights)(candidates)
+
+
+@serial_blas()
+def judge_of(X: Matrix, weights: Floats | None = None) -> Callable[[Sequence[Ints]], Verdict]:
+    """`judge` for many calls on the same rows, which then share its work."""
     kept, weights = survey_rows(X, weights, SAMPLE_ROWS, np.random.default_rng(0))
-    terrain = Terrain.of(continuous_rows(X[kept]))
-    return Court(terrain, weights).verdict([np.asarray(labels)[kept] for labels in candidates])
+    court = Court(Terrain.of(continuous_rows(X[kept])), weights)
+    return lambda candidates: court.verdict([np.asarray(labels)[kept] for labels in candidates])
 
 
 class Court:
@@ -75,6 +80,7 @@ class Court:
         self._shares = weights / weights.sum()
         self._cache: Cache = {}
 
+    @serial_blas()
     def verdict(self, candidates: Sequence[Ints]) -> Verdict:
         numbered = [
             shared(self._cache, labels.astype(np.intp).tobytes(), partial(renumber, labels))
