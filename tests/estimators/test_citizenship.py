@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kernelclust import FuzzyCMeans, KernelFuzzyCMeans, KernelKMeans
+from tests import oracles
 from tests.estimators.methods import METHODS, every_method, feature_methods
 from tests.inputs import BLOBS, WIDE_BLOBS, groups, normal, same_partition
 
@@ -86,12 +87,17 @@ def test_graph_kernel_labels_copies_of_a_row_alike():
     assert_array_equal(model.predict(X[::-1]), model.labels_[::-1])
 
 
-@pytest.mark.parametrize(("result", "message"), [(1.0, "shape"), (np.nan, "NaN")])
-def test_faulty_callable_kernel_is_named(result, message):
-    def kernel(A, B):
-        return result if result == 1 else np.full((len(A), len(B)), result)
-
-    with pytest.raises(ValueError, match=f"callable kernel.*{message}"):
+@pytest.mark.parametrize(
+    ("kernel", "message"),
+    [
+        (lambda A, B: 1.0, "shape"),
+        (lambda A, B: np.full((len(A), len(B)), np.nan), "NaN"),
+        (oracles.squared, "distances"),
+        (lambda A, B: A @ B[:, ::-1].T + A[:, :1], "symmetric"),
+    ],
+)
+def test_faulty_callable_kernel_is_named(kernel, message):
+    with pytest.raises(ValueError, match=f"callable.*{message}"):
         KernelKMeans(2, kernel=kernel).fit(BLOBS)
 
 

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.metrics.pairwise import euclidean_distances, polynomial_kernel, rbf_kernel
 
 from kernelclust import CollapseWarning, FuzzyCMeans, KernelFuzzyCMeans, KernelKMeans
@@ -77,11 +78,58 @@ def test_rings_from_a_precomputed_kernel(method):
         assert_array_equal(labels, groups(2, 200))
 
 
+def in_a_row(sizes, gap, seed=0):
+    truth = np.repeat(np.arange(len(sizes)), sizes)
+    return normal(len(truth), 2, seed=seed) + np.outer(truth, [gap, 0]), truth
+
+
+@every_method
+@pytest.mark.parametrize("sizes", [(1000, 30, 10), (20_000, 100, 100)])
+def test_small_far_clusters_beside_a_large_one(method, sizes):
+    X, truth = in_a_row(sizes, 30)
+    assert same_partition(truth, method(3, random_state=0).fit_predict(X))
+
+
+@feature_methods
+@pytest.mark.parametrize("size", [1000, 1100])
+def test_narrow_kernel_does_not_wear_clusters_away(method, size):
+    X, truth = in_a_row([size] * 3, 10, seed=2)
+    labels = method(3, sigma=0.3, random_state=0).fit_predict(X)
+    assert (labels == truth).mean() > 0.9
+
+
+def test_graph_kernel_follows_given_centres():
+    X, truth = in_a_row([300] * 3, 12)
+    model = KernelKMeans(3, kernel="graph", init=[[24, 0], [12, 0], [0, 0]])
+    assert_array_equal(model.fit_predict(X), 2 - truth)
+
+
+def test_one_very_heavy_row_does_not_crowd_the_others_out_of_the_sample():
+    X, truth = in_a_row([1500] * 3, 12)
+    labels = FuzzyCMeans(3, random_state=0).fit_predict(X, sample_weight=np.r_[1e8, np.ones(4499)])
+    assert same_partition(truth, labels)
+
+
+@every_method
+@pytest.mark.parametrize("unit", [1e-3, 100])
+def test_a_few_rows_that_differ_from_all_the_rest(method, unit):
+    truth = np.repeat([0, 1, 2], [50_000, 20, 20])
+    assert same_partition(truth, method(3, random_state=0).fit_predict(unit * np.eye(3)[truth]))
+
+
+def test_offset_of_a_sparse_column_or_of_half_the_rows():
+    X, truth = in_a_row([50] * 4, 12)
+    stamped = sparse.csr_array(np.c_[X, np.full(200, 1e9)])
+    assert same_partition(truth, FuzzyCMeans(4, random_state=0).fit_predict(stamped))
+    X[100:] += 1e9
+    assert same_partition(truth, FuzzyCMeans(4, random_state=0).fit_predict(X))
+
+
 @every_method
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
-@pytest.mark.parametrize("size", [40, 5000])
-def test_far_outlier(method, dtype, size):
-    X = np.r_[normal(2 * size, 2) + 10 * groups(2, size)[:, None], [[1e6, 1e6]]].astype(dtype)
+@pytest.mark.parametrize(("size", "far"), [(40, 1e6), (40, 1e13), (5000, 1e6)])
+def test_far_outlier(method, dtype, size, far):
+    X = np.r_[normal(2 * size, 2) + 10 * groups(2, size)[:, None], [[far, far]]].astype(dtype)
     for seed in range(3):
         labels = method(3, random_state=seed).fit_predict(X)
         assert not set(labels[:size]) & set(labels[size:-1])
@@ -120,6 +168,7 @@ def test_extreme_legal_fuzziness(method):
         ("m", 0.7, "> 1"),
         ("m", np.nan, "> 1"),
         ("sigma", 0, "> 0"),
+        ("sigma", 1e-200, ">= 1e-150"),
         ("lam", -1, "> 0"),
         ("n_clusters", 2.5, "whole"),
         ("rank", 0, ">= 1"),

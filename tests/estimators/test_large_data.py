@@ -129,3 +129,13 @@ def test_partial_fit_keeps_cluster_numbers_and_nears_the_full_fit():
     assert_array_equal(model.predict(PLANTED), first)
     full = FuzzyCMeans(4, m=1.5, init=model.cluster_centers_).fit(PLANTED)
     assert_allclose(model.cluster_centers_, full.cluster_centers_, atol=0.03)
+
+
+def test_partial_fit_keeps_no_view_of_a_reused_buffer_and_heeds_new_parameters():
+    buffer = PLANTED[:500].copy()
+    model = FuzzyCMeans(1, random_state=0).fit(buffer)
+    buffer[:] = PLANTED[-500:]
+    model.set_params(n_clusters=2).partial_fit(buffer)
+    assert same_partition([0, 0, 1, 1], model.predict(PLANTED[[0, 1, -2, -1]]))
+    with pytest.raises(ValueError, match="m must be"):
+        model.set_params(m=0.5).partial_fit(buffer)

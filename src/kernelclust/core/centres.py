@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernelclust.core.arrays import Floats, Ints, Matrix
+from kernelclust.core.distances import to_distances
 from kernelclust.core.embeddings import PrecomputedColumns
 from kernelclust.core.jit import jit
 from kernelclust.core.products import centres_by_rows
@@ -14,24 +15,12 @@ from kernelclust.core.rules import Hard, Power, Rule
 from kernelclust.core.vectormath import LOG2_E, exp2
 
 
-@jit
-def complete_distances(products: Floats, row_norms: Floats, centre_norms: Floats) -> None:
-    """Turn inner products (runs, clusters, rows) into squared distances, in place.
-
-    Rounding can leave one just below 0. That is kept, since it still ranks the centres.
-    """
-    for run in range(products.shape[0]):
-        for cluster in range(products.shape[1]):
-            cells, centre_norm = products[run, cluster], centre_norms[run, cluster]
-            for row in range(len(row_norms)):
-                cells[row] = row_norms[row] + centre_norm - 2 * cells[row]
-
-
 def centre_distances(block: Block, vectors: Floats, norms: Floats) -> Floats:
-    products = centres_by_rows(vectors.reshape(-1, vectors.shape[2]), block.values)
-    products = products.reshape(*norms.shape, -1)
-    complete_distances(products, block.norms, norms)
-    return products
+    """Squared distances (runs, clusters, rows) from centres to the rows of a block."""
+    flat = vectors.reshape(-1, vectors.shape[2])
+    coordinates = (flat, block.values) if block.is_plain else None
+    products = centres_by_rows(flat, block.values)
+    return to_distances(products, norms.ravel(), block.norms, coordinates).reshape(*norms.shape, -1)
 
 
 @jit

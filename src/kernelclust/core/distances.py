@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
-from kernelclust.core.arrays import Floats, Matrix, dense, sample_indices, weighted_median
+from kernelclust.core.arrays import Floats, Ints, Matrix, dense, sample_indices, weighted_median
 from kernelclust.core.jit import jit
 
 _PROBE_ROWS = 400
@@ -30,12 +30,13 @@ def distant_origin(X: Matrix) -> Floats | None:
 
     It is a median, because one far outlier would drag a mean away from all other rows.
     """
-    if sparse.issparse(X):
-        return None
     probe = spaced_rows(X, 64)
-    middle = len(probe) // 2
-    origin = np.partition(probe, middle, axis=0)[middle].astype(np.float64)
-    spread = np.partition(squared_norms(probe - origin), middle)[middle]
+    middle, columns = probe.shape[0] // 2, np.arange(X.shape[1])
+    if sparse.issparse(X):  # any other column has a median of 0
+        columns = np.flatnonzero(np.bincount(probe.nonzero()[1]) > middle)
+    origin = np.zeros(X.shape[1])
+    origin[columns] = np.partition(dense(probe[:, columns]), middle, axis=0)[middle]
+    spread = np.partition(squared_norms(moved(probe, origin, np.float64)), middle)[middle]
     return origin if origin @ origin > 4 * spread else None
 
 
@@ -43,27 +44,30 @@ def moved(X: Matrix, origin: Floats | None, dtype: DTypeLike) -> Matrix:
     """`X - origin` in `dtype`: `X` itself where that changes nothing."""
     if origin is None:
         return X.astype(dtype, copy=False)
-    return np.subtract(dense(X), origin, out=np.empty(X.shape, dtype), casting="same_kind")
+    if sparse.issparse(X):
+        origins = sparse.csr_array(origin[None])[np.zeros(X.shape[0], int)]
+        return sparse.csr_array(X - origins, dtype=dtype)
+    return np.subtract(X, origin, out=np.empty(X.shape, dtype), casting="same_kind")
 
 
 @jit
-def _finish(products: Floats, a_norms: Floats, b_norms: Floats, floor: Floats) -> Floats:
-    """Turn `-2 a.b` into distances in place, and mark with -1 those that lost their digits."""
-    n_lost = np.zeros(len(a_norms), np.int64)
+def _finish(products: Floats, a_norms: Floats, b_norms: Floats, least_share: float) -> Ints:
+    """Turn products into distances in place, and mark with -1 those that lost their digits."""
+    n_lost = np.empty(len(a_norms), np.int64)
     for i in range(len(a_norms)):
-        row, lost = products[i], np.int32(0)
+        row, lost = products[i], 0
         for j in range(len(b_norms)):
             total = a_norms[i] + b_norms[j]
-            distance = row[j] + total
-            cancelled = distance < floor[0] * total
-            row[j] = floor[1] if cancelled else distance
-            lost = np.int32(lost + np.int32(cancelled))
+            distance = total - row[j] - row[j]
+            cancelled = distance < least_share * total
+            row[j] = -1 if cancelled else distance
+            lost += cancelled
         n_lost[i] = lost
     return n_lost
 
 
 @jit
-def _redo_marked(distances: Floats, n_lost: Floats, A: Floats, B: Floats) -> None:
+def _redo_marked(distances: Floats, n_lost: Ints, A: Floats, B: Floats) -> None:
     for i in range(len(A)):
         row, left, j = distances[i], n_lost[i], 0
         while left:
@@ -76,37 +80,47 @@ def _redo_marked(distances: Floats, n_lost: Floats, A: Floats, B: Floats) -> Non
             j += 1
 
 
-class DistancesTo:
-    """Squared distances from any rows to fixed ones, which are prepared once.
+def to_distances(
+    products: Floats,
+    a_norms: Floats,
+    b_norms: Floats,
+    coordinates: tuple[Matrix, Matrix] | None = None,
+) -> Floats:
+    """Turn inner products (len(A), len(B)) into squared distances, in place.
 
-    The few pairs that `|a|^2 + |b|^2 - 2 a.b` cannot resolve are computed directly, so equal
-    dense rows are exactly 0 apart wherever they lie.
+    Given the `coordinates` A and B, the few pairs that `|a|^2 + |b|^2 - 2 a.b` cannot resolve are
+    computed directly, so equal rows are exactly 0 apart wherever they lie. Without them rounding
+    can leave a distance just below 0, which is kept, since it still ranks the pairs.
     """
+    if coordinates is None:
+        _finish(products, a_norms, b_norms, -np.inf)
+        return products
+    n_lost = _finish(products, a_norms, b_norms, 1e-3 if products.dtype == np.float32 else 1e-6)
+    if n_lost.any():
+        A, B = coordinates
+        if sparse.issparse(A) or sparse.issparse(B):
+            rows, columns = np.nonzero(products < 0)
+            products[rows, columns] = squared_norms(sparse.csr_array(A[rows] - B[columns]))
+        else:
+            _redo_marked(products, n_lost, np.ascontiguousarray(A), np.ascontiguousarray(B))
+    return products
+
+
+class DistancesTo:
+    """Squared distances from any rows to fixed ones, which are prepared once."""
 
     def __init__(self, targets: Matrix, dtype: DTypeLike | None = None) -> None:
         self.dtype = np.dtype(dtype or np.result_type(targets.dtype, np.float32))
         self.origin = distant_origin(targets)
-        self.targets = self._prepared(targets)
-        self.doubled = -2 * self.targets
+        self.targets = moved(targets, self.origin, self.dtype)
+        if not sparse.issparse(targets):
+            self.targets = np.ascontiguousarray(self.targets)
         self.norms = squared_norms(self.targets)
-        self.floor = np.array([1e-3 if self.dtype == np.float32 else 1e-6, -1], self.dtype)
-
-    def _prepared(self, X: Matrix) -> Matrix:
-        X = moved(X, self.origin, self.dtype)
-        return X if sparse.issparse(X) else np.ascontiguousarray(X)
 
     def __call__(self, X: Matrix) -> Floats:
-        X = self._prepared(X)
-        distances = inner_products(X, self.doubled)
-        n_lost = _finish(distances, squared_norms(X), self.norms, self.floor)
-        if not n_lost.any():
-            return distances
-        if sparse.issparse(X) or sparse.issparse(self.targets):
-            rows, columns = np.nonzero(distances < 0)
-            distances[rows, columns] = squared_norms(X[rows] - self.targets[columns])
-        else:
-            _redo_marked(distances, n_lost, X, self.targets)
-        return distances
+        X = moved(X, self.origin, self.dtype)
+        products = inner_products(X, self.targets)
+        return to_distances(products, squared_norms(X), self.norms, (X, self.targets))
 
 
 def squared_distances(A: Matrix, B: Matrix) -> Floats:

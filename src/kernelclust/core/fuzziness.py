@@ -11,18 +11,16 @@ from kernelclust.core.kernels import Kernel
 from kernelclust.core.loop import Schedule, iterate
 from kernelclust.core.parallel import serial_blas
 from kernelclust.core.rules import Entropy, Power
-from kernelclust.core.search import ROUGH
 
 _MEDIAN_OF_SQUARED_NORMAL = 0.455
 _LEAST_SPACING = 0.8  # of the closest two centres, as a share of that of the hard ones
 _BACK_OFF = 0.6
 _ATTEMPTS = 15
-_THOROUGH = Schedule(max_iter=300, tol=1e-5)  # a partition can wear away slowly
 _CORE_ODDS = 10  # a typical row of a cluster that stands apart is at least this sure of it
 
 
 def sound_rules(
-    membership: str, geometry: Geometry, crisp: Floats, *, keep_labels: bool
+    membership: str, geometry: Geometry, crisp: Floats, trial: Schedule, *, keep_labels: bool
 ) -> Iterator[tuple[Power | Entropy, Floats]]:
     """Ever crisper rules that keep the hard centres `crisp` apart, each with its own centres.
 
@@ -31,7 +29,7 @@ def sound_rules(
     rule = _first_guess(membership, geometry, crisp)
     least_gap, labels = _LEAST_SPACING**2 * geometry.gaps(crisp).min(), geometry.labels(crisp)
     for attempt in range(_ATTEMPTS):
-        centres = iterate(geometry, rule, crisp, _THOROUGH if keep_labels else ROUGH).centres
+        centres = iterate(geometry, rule, crisp, trial).centres
         # Without real clusters, labels drift at any fuzziness: that earns one step back, no more.
         least_kept = 0.99 if keep_labels else 0.95 * (attempt == 0)
         kept = (geometry.labels(centres) == labels).mean() >= least_kept

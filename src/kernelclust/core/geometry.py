@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kernelclust.core.arrays import Floats, Ints, Matrix, dense
-from kernelclust.core.centres import centre_distances, complete_distances, kernelise, nearest
+from kernelclust.core.centres import centre_distances, kernelise, nearest
+from kernelclust.core.distances import to_distances
 from kernelclust.core.products import weighted_rows
 from kernelclust.core.rows import Block, Reducible, Rows, Total
 from kernelclust.core.rules import Hard, Rule
@@ -112,8 +113,11 @@ class Geometry(ABC):
         """Squared distances between centres, (runs, clusters, clusters), with inf for i = j."""
         norms = self.norms(centres)
         products = self.vectors(centres) @ self.duals(centres).mT
-        gaps = np.maximum(norms[:, :, None] + norms[:, None, :] - 2 * products, 0)
+        total = norms[:, :, None] + norms[:, None, :]
+        gaps = total - 2 * products
         gaps[:, *np.diag_indices(centres.shape[1])] = np.inf
+        run, one, other = np.nonzero(gaps < 1e-8 * total)  # too close for so few digits
+        gaps[run, one, other] = abs(self.norms(centres[run, one] - centres[run, other]))
         return np.asarray(gaps)
 
 
@@ -201,17 +205,16 @@ class FeatureSpace(Geometry):
         return centres[..., len(self.rows) : -1]
 
     def distances(self, centres: Floats) -> Floats:
-        products = self.duals(centres).copy()
-        complete_distances(products, self._diagonal, self.norms(centres))
-        return products
+        products = self.duals(centres).copy().reshape(-1, len(self.rows))
+        distances = to_distances(products, self.norms(centres).ravel(), self._diagonal)
+        return distances.reshape(*centres.shape[:2], -1)
 
     def from_rows(self, indices: Ints) -> Floats:
         return np.asarray(self._to_all(*self.rows.take(indices))[0])
 
     def _to_all(self, values: Matrix, norms: Floats) -> Floats:
-        products = dense(values).astype(np.float64, order="C")[None]
-        complete_distances(products, self._diagonal, norms[None])
-        return products
+        products = dense(values).astype(np.float64, order="C")
+        return to_distances(products, norms, self._diagonal)[None]
 
     def at(self, indices: Ints) -> Floats:
         values = dense(self.rows.take(indices.ravel())[0]).reshape(*indices.shape, -1)

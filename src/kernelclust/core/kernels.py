@@ -109,7 +109,8 @@ class Kernel:
 
 
 def _decay(distances: Floats, rate: float) -> Floats:
-    distances *= -rate
+    with np.errstate(over="ignore"):
+        distances *= -rate
     # Processors are many times slower on results, and later on products, that underflow.
     np.maximum(distances, np.log(np.finfo(distances.dtype).tiny) / 2, out=distances)
     return np.exp(distances, out=distances)
@@ -128,17 +129,17 @@ def _checked_call(function: KernelFunction, A: Matrix, B: Matrix, dtype: DTypeLi
     return matrix
 
 
-def check_precomputed(K: Matrix) -> None:
+def check_kernel_matrix(K: Matrix, source: str) -> None:
     """Refuse a matrix that cannot be a kernel between the training rows."""
     if K.shape[0] != K.shape[1]:
         raise ValueError(
-            f"A precomputed kernel must be square, but this matrix is {K.shape[0]} x "
-            f"{K.shape[1]}. For a table of features, name a kernel such as 'rbf'."
+            f"The {source} kernel must be square, but it is {K.shape[0]} x {K.shape[1]}. "
+            "For a table of features, name a kernel such as 'rbf'."
         )
     diagonal = K.diagonal()
     if not diagonal.any() and K.max() > 0:
         raise ValueError(
-            "The precomputed matrix has a zero diagonal, as distances do, but a kernel holds "
+            f"The {source} matrix has a zero diagonal, as distances do, but a kernel holds "
             "similarities. Convert distances D with exp(-D**2 / (2 * sigma**2))."
         )
     slack = 1e-5 * abs(diagonal).max()
@@ -146,9 +147,9 @@ def check_precomputed(K: Matrix) -> None:
     for rows in row_slices(K.shape[0], 256):
         tile = dense(K[rows])
         if abs(tile - dense(transposed[rows])).max() > slack:
-            raise ValueError("A precomputed kernel must be symmetric, but this matrix is not.")
+            raise ValueError(f"The {source} kernel must be symmetric, but it is not.")
         if (2 * tile - diagonal[rows, None] - diagonal).max() > 4 * slack:
             raise ValueError(
-                "The precomputed matrix is not a kernel: some rows are more similar to another "
+                f"The {source} matrix is not a kernel: some rows are more similar to another "
                 "row than to themselves, which makes their squared distance negative."
             )

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from kernelclust.core.arrays import Floats, Ints, Matrix
+from kernelclust.core.embeddings import InputSpace
 from kernelclust.core.parallel import parallel_map, row_slices
 
 Total = TypeVar("Total")
@@ -39,6 +40,7 @@ class Block(NamedTuple):
     values: Matrix
     norms: Floats
     weights: Floats
+    is_plain: bool  # whether the values are dense rows of input space
 
 
 class Reducible(Protocol):
@@ -66,6 +68,9 @@ class Rows:
         """The same rows with their embedding computed once, if it fits in `budget` bytes."""
         first_row = self.X[:1]
         example = self.embedding(first_row)[0]
+        if sparse.issparse(example):
+            values, norms = self.take(slice(None))
+            return replace(self, values=values, norms=norms)
         unchanged = example is first_row
         if not unchanged and example.nbytes * len(self) > budget:
             return self
@@ -97,7 +102,8 @@ class Rows:
     def block(self, rows: slice = slice(None)) -> Block:
         values, norms = self.take(rows)
         weights = np.ones(len(norms)) if self.weights is None else self.weights[rows]
-        return Block(self.start + (rows.start or 0), values, norms, weights)
+        is_plain = isinstance(self.embedding, InputSpace) and not sparse.issparse(values)
+        return Block(self.start + (rows.start or 0), values, norms, weights, is_plain)
 
     def visit(self, function: Callable[[Block], None]) -> None:
         """Call `function` on each block. The blocks are the same whether or not the rows are

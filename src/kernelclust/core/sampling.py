@@ -34,12 +34,12 @@ class Sample:
 
 
 def draw_sample(X: Matrix, weights: Floats | None, size: int) -> Sample:
-    """About `size` rows in memory, or all of them if there are no more than that."""
+    """A copy of about `size` rows, or of all of them if there are no more than that."""
     if X.shape[0] > size:
         indices, weights = choose_rows(X, weights, size)
         return Sample(gathered(X[indices]), weights, indices)
-    weights = np.ones(X.shape[0]) if weights is None else gathered(weights)
-    return Sample(gathered(X), weights, np.arange(X.shape[0]))
+    weights = np.ones(X.shape[0]) if weights is None else weights
+    return Sample(gathered(X).copy(), weights, np.arange(X.shape[0]))
 
 
 def choose_rows(X: Matrix, weights: Floats | None, size: int, seed: int = 0) -> tuple[Ints, Floats]:
@@ -57,11 +57,21 @@ def choose_rows(X: Matrix, weights: Floats | None, size: int, seed: int = 0) -> 
     embedding = InputSpace.around(probe, allow_float32=True)
     seeds = dense(embedding(probe[sample_indices(len(probed), _SEEDS, rng)])[0])[None]
     loss = partial(_loss, seeds, squared_norms(seeds[0]).astype(np.float64)[None])
-    typical = float(loss(Rows(probe, embedding).block()).mean()) or 1.0
-    rate = size / 2 / (n_rows if weights is None else float(gathered(weights.sum())))
+    block = Rows(probe, embedding).block()
+    typical = max(float(loss(block).mean()), 1e-6 * float(np.median(block.norms)), 1e-300)
+    rate = size / 2 / n_rows if weights is None else _rate(weights, size / 2)
     draw = partial(_draw_from_block, loss, rate, typical, seed)
     indices, drawn_weights = zip(*embed(X, embedding, weights, 0).reduce(draw, _SEEDS), strict=True)
     return np.concatenate(indices), np.concatenate(drawn_weights)
+
+
+def _rate(weights: Floats, count: float) -> float:
+    """The chance per unit of weight that draws about `count` rows, though no chance passes 1."""
+    count = min(count, 0.9 * np.count_nonzero(weights))
+    rate = count / weights.sum()
+    while (expected := np.minimum(rate * weights, 1).sum()) < 0.9 * count:
+        rate *= 1.2 * count / expected
+    return float(rate)
 
 
 def _loss(seeds: Floats, norms: Floats, block: Block) -> Floats:
@@ -71,7 +81,8 @@ def _loss(seeds: Floats, norms: Floats, block: Block) -> Floats:
 def _draw_from_block(
     loss: partial[Floats], rate: float, typical: float, seed: int, block: Block
 ) -> list[tuple[Ints, Floats]]:
-    chance = np.minimum(rate * block.weights * (1 + loss(block) / typical), 1)
+    with np.errstate(over="ignore"):
+        chance = np.minimum(rate * block.weights * (1 + loss(block) / typical), 1)
     stream = np.random.Generator(np.random.PCG64(seed).advance(block.start))
     drawn = np.flatnonzero(stream.random(len(chance)) < chance)
     return [(block.start + drawn, block.weights[drawn] / chance[drawn])]

@@ -121,12 +121,7 @@ class Chains:
         labels = spectral_labels(affinity, n_clusters, rng)
         return cls(labels[nearest(distances)], pilot, affinity)
 
-    def overrule(self, own: Ints, rival: Ints) -> bool:
-        """Whether to keep `own`, the optimum reached from the chains, over a lower objective.
-
-        A narrow kernel's objective rewards a small dense patch more than a true cluster. So an
-        optimum that keeps to real gaps in the graph stands, if the rival cuts through rows.
-        """
-        stayed = (own == self.labels).mean() > 0.8
-        cuts = [normalised_cut(self.affinity, z[self.pilot]) for z in (self.labels, rival)]
-        return bool(stayed and cuts[0] < 0.1 * cuts[1])
+    def cut_far_less_than(self, rival: Ints) -> bool:
+        """Whether the chains keep to gaps in the graph where `rival` cuts through its rows."""
+        own, other = (normalised_cut(self.affinity, z[self.pilot]) for z in (self.labels, rival))
+        return own < 0.1 * other

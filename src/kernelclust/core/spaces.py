@@ -10,7 +10,7 @@ from kernelclust.core.embeddings import InputSpace, KernelColumns, PrecomputedCo
 from kernelclust.core.geometry import Euclidean, FeatureSpace, Geometry
 from kernelclust.core.graph_kernel import graph_rows
 from kernelclust.core.kernels import Kernel
-from kernelclust.core.lowrank import Approximation, approximate
+from kernelclust.core.lowrank import Approximation, LowRank, approximate
 from kernelclust.core.rows import STORE_BYTES, Embedding, Reducible, Rows
 from kernelclust.core.sampling import Sample, choose_rows, draw_sample
 from kernelclust.core.sources import embed
@@ -33,7 +33,10 @@ def sample_size(n_clusters: int) -> int:
 
 @dataclass(frozen=True)
 class Space:
-    """Restarts run on `small`, the geometry of the sample. The winner is polished on `large`."""
+    """Restarts run on `small`, the geometry of the sample. The winner is polished on `large`.
+
+    They are one object where the sample is all rows, or all that a narrow or graph kernel solves.
+    """
 
     sample: Sample
     small: Geometry
@@ -43,6 +46,14 @@ class Space:
     rank: int | None = None
     trace_left_out: float = 0.0
     affinity: Matrix | None = None  # of the graph kernel
+
+    @property
+    def is_radial(self) -> bool:
+        """Whether this is the feature space of a kernel that falls with distance."""
+        columns = (
+            self.embedding.landmarks if isinstance(self.embedding, LowRank) else self.embedding
+        )
+        return isinstance(columns, KernelColumns) and columns.kernel.is_radial
 
     @property
     def watched(self) -> Geometry:
@@ -86,7 +97,7 @@ def feature_space(
     dtype = kernel_dtype(kernel, sample.X) if single else "float64"
     if rank is None or (rank == "auto" and not sampled):
         small = _exact(kernel, sample.X, sample.weights, dtype)
-        large = _exact(kernel, X, weights, dtype) if sampled else small
+        large = _exact(kernel, X.copy(), weights, dtype) if sampled else small
         return Space(sample, small, large, large.rows, large.rows.embedding, rank=X.shape[0])
 
     wanted = rank if isinstance(rank, int) else None
@@ -118,7 +129,7 @@ def _low_rank_space(X: Matrix, weights: Floats | None, sample: Sample, fit: Appr
 
 
 def _exact(kernel: Kernel, X: Matrix, weights: Floats | None, dtype: str) -> FeatureSpace:
-    embedding = KernelColumns(kernel, X.copy(), dtype)  # the model must outlive changes to X
+    embedding = KernelColumns(kernel, X, dtype)
     return FeatureSpace(Rows(X, embedding, weights, norms=kernel.diagonal(X)).stored(_KERNEL_BYTES))
 
 

@@ -2,22 +2,22 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_array
 from sklearn.utils.metaestimators import available_if
 
 from kernelclust.core import fitting
 from kernelclust.core.arrays import Floats, Ints, Matrix, Seed, generator
-from kernelclust.core.centres import Centres, assign
+from kernelclust.core.centres import Centres
 from kernelclust.core.checks import check_choice, check_enough_rows, check_number, check_weights
+from kernelclust.core.collapse import examine, fault
 from kernelclust.core.embeddings import InputSpace
-from kernelclust.core.fitting import Plan
+from kernelclust.core.fitting import Run
 from kernelclust.core.loop import Schedule
 from kernelclust.core.parallel import serial_blas
 from kernelclust.core.rows import Rows
@@ -27,37 +27,11 @@ from kernelclust.core.seeding import INITS
 from kernelclust.core.sharing import Cache, shared
 from kernelclust.core.sources import gathered, is_dask
 from kernelclust.core.spaces import Space, sample_size
+from kernelclust.core.starts import Plan
 from kernelclust.core.stream import Stream
 from kernelclust.core.warnings import CollapseWarning
 from kernelclust.estimators.base import Clusterer
 from kernelclust.estimators.lazy import checked_dask_rows, per_chunk
-
-
-@dataclass(frozen=True)
-class Run:
-    """The result of one start.
-
-    Attributes
-    ----------
-    labels : ndarray of shape (n_rows,)
-    memberships : ndarray of shape (n_rows, n_clusters), or None for a hard method
-    objective : float
-    n_iter : int
-    n_distinct : int
-        How many centres hold rows and differ from each other.
-    flat : bool
-        Whether every membership is all but `1 / n_clusters`.
-    decided : float
-        The share of rows whose two largest memberships are no tie.
-    """
-
-    labels: Ints
-    memberships: Floats | None
-    objective: float
-    n_iter: int
-    n_distinct: int
-    flat: bool
-    decided: float
 
 
 class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  # type: ignore[misc]
@@ -133,7 +107,11 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
         in_hand = isinstance(space.rows, Rows) and len(space.rows) == X.shape[0]
         self._label(X, space.rows if in_hand else None)
         self._stream = Stream(space.sample.X, space.sample.weights, X.shape[0])
-        self._report_collapse(space, plan, rule, centres)
+        health = examine(space, rule, centres)
+        self.n_distinct_ = int(health.n_distinct[0])
+        if problem := fault(space, health, self.n_clusters):
+            message = f"{type(self).__name__} collapsed: {problem}. {self._advice(space, plan)}"
+            warnings.warn(message, CollapseWarning, stacklevel=4)
         return self
 
     @serial_blas()
@@ -147,32 +125,7 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
         check_choice("init", self.init, INITS)
         X = self._training_rows(X)
         space, plan = self._space_and_plan(X, None, cache)
-        if not isinstance(space.rows, Rows):
-            raise ValueError("fit_runs needs rows in memory, not a Dask array.")
-        rule, runs = fitting.fit_each(
-            space, replace(plan, n_init=n_runs), generator(self.random_state)
-        )
-        geometry, soft = space.large, not isinstance(rule, Hard)
-        labels, memberships = assign(
-            space.rows,
-            geometry.vectors(runs.centres),
-            geometry.norms(runs.centres),
-            geometry.metric_width,
-            rule.share if soft else None,
-        )
-        cost, health = geometry.cost(runs.centres, rule), fitting.health(space, rule, runs.centres)
-        return [
-            Run(
-                labels[run],
-                memberships[run] if soft else None,
-                float(cost[run]),
-                int(runs.n_iter[run]),
-                int(health.n_distinct[run]),
-                bool(health.flat[run]),
-                float(health.decided[run]),
-            )
-            for run in range(n_runs)
-        ]
+        return fitting.fit_each(space, replace(plan, n_init=n_runs), generator(self.random_state))
 
     @available_if(lambda self: self._takes_features)  # type: ignore[untyped-decorator]
     @serial_blas()
@@ -182,26 +135,18 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
         Batches may come in any order, sorted by group included: a summary of all rows so far is
         kept, and the model is fitted afresh on it when a batch is unlike the earlier ones.
         """
-        if not hasattr(self, "predictor_"):
-            self.fit(X, sample_weight=sample_weight)
-            self._stream = replace(self._stream, X=self._stream.X.copy())  # buffers get reused
-            return self
-        X = self._new_rows(X)
-        weights = check_weights(sample_weight, X.shape[0])
+        self.check_params()
+        first = not hasattr(self, "predictor_")
+        X = gathered(self._checked_rows(X, reset=first))
+        if first:
+            return self._fit(X, sample_weight)
+        weights = _checked_weights(sample_weight, X)
         weights = np.ones(X.shape[0]) if weights is None else weights
-        stream = self._stream.extended(X, weights, self.n_clusters)
-        if update := self._stream.absorb(self.predictor_, X, weights):
-            absorbed, model = update
-            stream = replace(stream, mass=absorbed.mass, usual_loss=absorbed.usual_loss)
-        else:
-            before = self.predictor_.labels(stream.X)
+        old = self.predictor_
+        stream, model = self._stream.absorb(old, X, weights, self.n_clusters)
+        if model is None:
             self._fit(stream.X, stream.weights)
-            overlap = np.zeros((self.n_clusters, self.n_clusters))
-            np.add.at(overlap, (before, self.labels_), stream.weights)
-            order = linear_sum_assignment(overlap, maximize=True)[1]  # clusters keep their numbers
-            fresh = self.predictor_
-            model = replace(fresh, vectors=fresh.vectors[order], norms=fresh.norms[order])
-            stream = replace(stream, mass=None)
+            model = stream.numbered_as(self.predictor_, old)
         self._stream = stream
         self._adopt(model, X.dtype)
         self._label(X, None)
@@ -293,23 +238,6 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
             self.labels_, memberships = model.assign(rows, model.rule.share if soft else None)
         if soft:
             self.memberships_ = memberships
-
-    def _report_collapse(self, space: Space, plan: Plan, rule: Rule, centres: Floats) -> None:
-        health = fitting.health(space, rule, centres)
-        self.n_distinct_ = int(health.n_distinct[0])
-        n_used = health.n_used[0]
-        if self.n_distinct_ < self.n_clusters:
-            fault = f"only {self.n_distinct_} of its {self.n_clusters} centres are distinct"
-        elif health.flat[0] or health.decided[0] < 0.5:
-            fault = "most rows belong to all clusters alike"
-        elif n_used < self.n_clusters:
-            fault = f"only {n_used} of its {self.n_clusters} clusters are any row's first choice"
-        elif fitting.rows_are_isolated(space):
-            fault = "the kernel finds most rows unrelated to every other row"
-        else:
-            return
-        message = f"{type(self).__name__} collapsed: {fault}. {self._advice(space, plan)}"
-        warnings.warn(message, CollapseWarning, stacklevel=5)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -9,11 +9,12 @@ from kernelclust.core import fitting
 from kernelclust.core.arrays import Floats, Matrix, Seed
 from kernelclust.core.centres import Centres
 from kernelclust.core.checks import check_choice, check_number
-from kernelclust.core.fitting import Plan
+from kernelclust.core.collapse import rows_are_isolated
 from kernelclust.core.loop import Schedule
 from kernelclust.core.rules import Entropy, Power, Rule
 from kernelclust.core.sharing import Cache, shared
 from kernelclust.core.spaces import Space, input_space
+from kernelclust.core.starts import Plan
 from kernelclust.estimators.central import CentralClusterer
 
 
@@ -29,6 +30,7 @@ class FuzzyClusterer(CentralClusterer):
         check_choice("membership", self.membership, ["power", "entropy"])
         check_number("m", self.m, above=1, also=["auto"])
         check_number("lam", self.lam, above=0, also=["auto"])
+        check_number("lam", self.lam, at_least=1e-300, at_most=1e300, also=["auto"])
 
     def predict_proba(self, X: Matrix, diagonal: Floats | None = None) -> Floats:
         """Each row's membership of each cluster; a row's memberships sum to 1.
@@ -49,7 +51,7 @@ class FuzzyClusterer(CentralClusterer):
         self.lam_ = getattr(model.rule, "lam", None)
 
     def _advice(self, space: Space, plan: Plan) -> str:
-        if not isinstance(plan.rule, str) and not fitting.rows_are_isolated(space):
+        if not isinstance(plan.rule, str) and not rows_are_isolated(space):
             automatic = replace(plan, rule=self.membership, init="k-means++", n_init=10)
             automatic = replace(automatic, schedule=Schedule(max_iter=300, tol=1e-4))
             rule, _ = fitting.fit(space, automatic, np.random.default_rng(0))

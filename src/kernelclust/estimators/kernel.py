@@ -5,11 +5,12 @@ from dataclasses import replace
 from kernelclust.core import spaces
 from kernelclust.core.arrays import Floats, Matrix
 from kernelclust.core.checks import check_choice, check_number
-from kernelclust.core.fitting import Plan
-from kernelclust.core.kernels import NAMES, Kernel, KernelFunction, check_precomputed
+from kernelclust.core.distances import spaced_rows
+from kernelclust.core.kernels import NAMES, Kernel, KernelFunction, check_kernel_matrix
 from kernelclust.core.sharing import Cache, shared
 from kernelclust.core.sources import is_dask
 from kernelclust.core.spaces import Space
+from kernelclust.core.starts import Plan
 from kernelclust.core.width import choose_width
 from kernelclust.estimators.central import CentralClusterer
 
@@ -29,6 +30,7 @@ class KernelClusterer(CentralClusterer):
         if not callable(self.kernel):
             check_choice("kernel", self.kernel, [*NAMES, "graph", "precomputed"])
         check_number("sigma", self.sigma, above=0, also=["auto"])
+        check_number("sigma", self.sigma, at_least=1e-150, at_most=1e150, also=["auto"])
         check_number("rank", self.rank, at_least=1, whole=True, also=["auto", None])
         check_number("degree", self.degree, at_least=1, whole=True)
         check_number("coef0", self.coef0, at_least=0)
@@ -47,9 +49,8 @@ class KernelClusterer(CentralClusterer):
     ) -> tuple[Space, Plan]:
         self._check_size(X)
         self.sigma_: float | None = None
-        capacity = spaces.capacity(self.n_clusters)
         if self.kernel == "precomputed":
-            check_precomputed(X)
+            check_kernel_matrix(X, "precomputed")
             space = spaces.precomputed_space(X, weights, self.n_clusters)
         elif self.kernel == "graph":
             options = (self.n_neighbors, self.rank is None)
@@ -57,27 +58,33 @@ class KernelClusterer(CentralClusterer):
                 cache, ("graph", *options), lambda: spaces.graph_space(X, weights, *options)
             )
         else:
-            rank = self.rank if self.rank is None or self.rank == "auto" else int(self.rank)
-            sample = self._sample(X, weights, cache, 4 * rank if isinstance(rank, int) else 0)
-            kernel = Kernel(self.kernel, 1.0, self.degree, self.coef0)
-            if kernel.has_width:
-                if self.sigma == "auto":
-                    key = ("width", kernel, len(sample), self.n_clusters)
-                    width = shared(
-                        cache, key, lambda: choose_width(kernel, sample, self.n_clusters)
-                    )
-                    self.sigma_, plan = width.sigma, replace(plan, start_labels=width.labels)
-                else:
-                    self.sigma_ = float(self.sigma)
-                kernel = replace(kernel, sigma=self.sigma_)
-            exact = rank is None or (rank == "auto" and len(sample) == X.shape[0])
-            space = shared(
-                cache,
-                ("feature", kernel, len(sample), None if exact else (rank, capacity)),
-                lambda: spaces.feature_space(X, weights, sample, kernel, rank, self.n_clusters),
-            )
+            space, plan = self._feature_space(X, weights, plan, cache)
         self.rank_, self.trace_left_out_ = space.rank, space.trace_left_out
         return space, replace(plan, curved=self.kernel != "linear")
+
+    def _feature_space(
+        self, X: Matrix, weights: Floats | None, plan: Plan, cache: Cache | None
+    ) -> tuple[Space, Plan]:
+        rank = self.rank if self.rank is None or self.rank == "auto" else int(self.rank)
+        sample = self._sample(X, weights, cache, 4 * rank if isinstance(rank, int) else 0)
+        kernel = Kernel(self.kernel, 1.0, self.degree, self.coef0)
+        if kernel.has_width and self.sigma == "auto":
+            key = ("width", kernel, len(sample), self.n_clusters)
+            width = shared(cache, key, lambda: choose_width(kernel, sample, self.n_clusters))
+            self.sigma_, plan = width.sigma, replace(plan, start_labels=width.labels)
+        elif kernel.has_width:
+            self.sigma_ = float(self.sigma)
+        kernel = replace(kernel, sigma=self.sigma_ or 1.0)
+
+        def build() -> Space:
+            if callable(self.kernel):
+                probe = spaced_rows(sample.X, 100)
+                check_kernel_matrix(kernel(probe, probe), "callable's")
+            return spaces.feature_space(X, weights, sample, kernel, rank, self.n_clusters)
+
+        exact = rank is None or (rank == "auto" and len(sample) == X.shape[0])
+        accuracy = None if exact else (rank, spaces.capacity(self.n_clusters))
+        return shared(cache, ("feature", kernel, len(sample), accuracy), build), plan
 
     def _check_size(self, X: Matrix) -> None:
         if is_dask(X) and (self.rank is None or not self._takes_features):

@@ -2,10 +2,11 @@
 
 from kernelclust.core.arrays import Floats, Matrix, Seed
 from kernelclust.core.checks import check_choice
-from kernelclust.core.fitting import Plan
-from kernelclust.core.kernels import Kernel, KernelFunction
+from kernelclust.core.kernels import KernelFunction
+from kernelclust.core.metric_width import metric_width
 from kernelclust.core.sharing import Cache, shared
 from kernelclust.core.spaces import Space, input_space
+from kernelclust.core.starts import Plan
 from kernelclust.estimators.fuzzy import FuzzyClusterer
 from kernelclust.estimators.kernel import KernelClusterer
 
@@ -20,7 +21,7 @@ class KernelFuzzyCMeans(FuzzyClusterer, KernelClusterer):
         "feature" puts the centres in the kernel's feature space (-fs), so clusters need not be
         convex. "metric" keeps them in input space and measures distance as `2 - 2 k(x, v)` (-km),
         so far rows have no pull; it takes the Gaussian kernel only, and `sigma="auto"` is then
-        the median distance between rows.
+        the median distance between rows, or the widest gap between clusters if that is larger.
     membership, m, lam
         As in `FuzzyCMeans`.
     kernel, sigma, rank, degree, coef0, n_neighbors
@@ -99,9 +100,13 @@ class KernelFuzzyCMeans(FuzzyClusterer, KernelClusterer):
         if self.space == "feature":
             return super()._prepare(X, weights, plan, cache)
         sample = self._sample(X, weights, cache)
-        automatic = self.sigma == "auto"
-        width = Kernel().natural_width(sample.X, sample.weights) if automatic else float(self.sigma)
-        key = ("metric", width, len(sample))
-        space = shared(cache, key, lambda: input_space(X, weights, sample, width))
+        if self.sigma == "auto":
+            key = ("metric width", len(sample), self.n_clusters)
+            width = shared(cache, key, lambda: metric_width(sample, self.n_clusters))
+        else:
+            width = float(self.sigma)
+        space = shared(
+            cache, ("metric", width, len(sample)), lambda: input_space(X, weights, sample, width)
+        )
         self.sigma_, self.rank_, self.trace_left_out_ = width, space.rank, space.trace_left_out
         return space, plan

@@ -13,7 +13,7 @@ from kernelclust.core.checks import check_choice, check_number
 from kernelclust.core.dissimilarity import Metric, check_distances
 from kernelclust.core.distances import DistancesTo, inner_products
 from kernelclust.core.jit import jit
-from kernelclust.core.kernels import NAMES, Kernel, KernelFunction, check_precomputed
+from kernelclust.core.kernels import NAMES, Kernel, KernelFunction, check_kernel_matrix
 from kernelclust.metrics.distance_sums import Tiles
 
 
@@ -44,7 +44,7 @@ def distance_tiles(
         check_distances(distances)
         return _stored(distances, order)
     if kernel == "precomputed":
-        check_precomputed(X)
+        check_kernel_matrix(X, "precomputed")
         return _in_feature_space(_stored(X, order), X.diagonal()[order])
 
     rows = X[order].astype(np.float64, copy=False)
