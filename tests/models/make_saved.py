@@ -44,6 +44,10 @@ def write_birds(path, n_rows, seed):
     pd.DataFrame(birds).round(1).to_csv(path, sep=";", decimal=",", index=False)
 
 
+def keep(model, new_rows, path):
+    write_csv(kc.save(model, path).assign(new_rows).table, path.with_suffix(".csv"))
+
+
 def main():
     folder = Path(__file__).parent / "saved" / f"version-{FORMAT_VERSION}"
     folder.mkdir(parents=True, exist_ok=True)
@@ -53,8 +57,13 @@ def main():
         write_birds(training, 45, seed=0)
         for name, method in METHODS.items():
             model = kc.cluster(training, 3, method=method, na=["-999"]).model
-            kc.save(model, folder / f"{name}.kcm")
-            write_csv(model.assign(folder / "new-rows.csv").table, folder / f"{name}.csv")
+            keep(model, folder / "new-rows.csv", folder / f"{name}.kcm")
+
+    points = np.array([0, 1, 2, 7, 8, 9])
+    np.save(folder / "precomputed.npy", np.exp(-(np.subtract.outer([1.5, 6], points) ** 2) / 8))
+    gram = np.exp(-(np.subtract.outer(points, points) ** 2) / 8)
+    model = kc.KernelKMeans(2, kernel="precomputed", random_state=0).fit(gram)
+    keep(model, folder / "precomputed.npy", folder / "precomputed.kcm")
 
 
 if __name__ == "__main__":

@@ -172,8 +172,8 @@ def rewrite(path, members):
         (b'"kernelclust model"', b'"other"', "not a kernelclust model"),
         (b'"n_features": 2', b'"n_features": 3', "damaged"),
         (b'"n_features": 2', b'"n_features": "2"', "damaged.*n_features"),
-        (b"models.extent.Extent", b"pathlib.Path", "damaged.*unknown entry"),
-        (b"models.extent.Extent", b"models.files.Path", "damaged.*unknown entry"),
+        (b'"type": "extent"', b'"type": "pathlib.Path"', "damaged.*unknown entry"),
+        (b'"reach"', b'"range"', "damaged.*range"),
         (b"}", b"", "damaged"),
     ],
 )

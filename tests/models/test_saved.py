@@ -1,5 +1,8 @@
 """Model files from earlier releases. `make_saved.py` says how they were made."""
 
+import json
+import zipfile
+from dataclasses import fields
 from pathlib import Path
 
 import pandas as pd
@@ -7,16 +10,31 @@ import pytest
 
 from kernelclust import load
 from kernelclust.models.files import FORMAT_VERSION
+from kernelclust.models.registry import STORED
 
 SAVED = Path(__file__).parent / "saved"
 
 
-def test_models_of_the_present_version_are_kept():
-    assert any((SAVED / f"version-{FORMAT_VERSION}").glob("*.kcm"))
+def test_the_kept_models_hold_every_stored_class_with_its_present_fields():
+    kept = {}
+
+    def note(entry):
+        if "fields" in entry:
+            kept[entry["type"]] = set(entry["fields"])
+        return entry
+
+    for path in (SAVED / f"version-{FORMAT_VERSION}").glob("*.kcm"):
+        json.loads(zipfile.Path(path, "model.json").read_bytes(), object_hook=note)
+    assert kept == {
+        name: {field.name for field in fields(kind) if field.init} for name, kind in STORED.items()
+    }
 
 
 @pytest.mark.parametrize("path", sorted(SAVED.glob("*/*.kcm")), ids=lambda path: path.stem)
 def test_a_kept_model_gives_the_labels_that_it_gave_then(path):
-    table = load(path).assign(path.with_name("new-rows.csv")).table
+    rows = (
+        path.with_suffix(".npy") if path.stem == "precomputed" else path.with_name("new-rows.csv")
+    )
+    table = load(path).assign(rows).table
     expected = pd.read_csv(path.with_suffix(".csv"))
     pd.testing.assert_frame_equal(table, expected, check_dtype=False, atol=1e-5)

@@ -1,11 +1,9 @@
 """A model as JSON values and plain arrays, and back.
 
-Decoding builds only this package's frozen dataclasses, so a file cannot make it run code.
+Decoding builds only the registry's dataclasses, so a file cannot make it run code.
 """
 
 import dataclasses
-import importlib.util
-import re
 import typing
 from collections.abc import Callable
 from functools import cache
@@ -16,9 +14,9 @@ import numpy as np
 from scipy import sparse
 
 from kernelclust.core.arrays import Floats
+from kernelclust.models.registry import STORED
 
-_PACKAGE = "kernelclust."
-_STORABLE = re.compile(r"(?:core|models|tables)\.[a-z][a-z_]*\.[A-Z]\w*", re.ASCII)
+_NAMES = {kind: name for name, kind in STORED.items()}
 _SPARSE_PARTS = ("data", "indices", "indptr")
 _NUMBER_KINDS = "biuf"
 
@@ -43,10 +41,9 @@ def encode(value: Any, arrays: list[Floats], where: str) -> Any:
         parts = [getattr(matrix, part) for part in _SPARSE_PARTS]
         return {"sparse": encode(parts, arrays, where), "shape": encode(matrix.shape, [], where)}
     kind = type(value)
-    name = f"{kind.__module__}.{kind.__name__}".removeprefix(_PACKAGE)
-    if kind.__module__.startswith(_PACKAGE) and _storable(name):
+    if name := _NAMES.get(kind):
         fields = {
-            field.name: encode(getattr(value, field.name), arrays, kind.__name__.lower())
+            field.name: encode(getattr(value, field.name), arrays, name)
             for field in dataclasses.fields(value)
             if field.init
         }
@@ -76,7 +73,7 @@ def decode(value: Any, array: Callable[[int], Floats]) -> Any:
             matrix = sparse.csr_array(decode(parts, array), shape=(n_rows, n_columns))
             matrix.check_format(full_check=True)
             return matrix
-        case {"type": str(name), "fields": dict(fields)} if kind := _storable(name):
+        case {"type": str(name), "fields": dict(fields)} if kind := STORED.get(name):
             decoded = {field: decode(item, array) for field, item in fields.items()}
             for field, item in decoded.items():
                 if field not in _hints(kind) or not _fits(item, _hints(kind)[field]):
@@ -85,17 +82,6 @@ def decode(value: Any, array: Callable[[int], Floats]) -> Any:
         case dict():
             raise ValueError(f"unknown entry {str(value.get('type', list(value)))[:80]!r}")
     return value
-
-
-@cache
-def _storable(name: str) -> type | None:
-    """The frozen dataclass of this package that has this name, if there is one."""
-    module_name, _, class_name = (_PACKAGE + name).rpartition(".")
-    if not _STORABLE.fullmatch(name) or not importlib.util.find_spec(module_name):
-        return None
-    kind: Any = getattr(importlib.import_module(module_name), class_name, None)
-    is_ours = dataclasses.is_dataclass(kind) and kind.__module__ == module_name
-    return kind if is_ours and kind.__dataclass_params__.frozen else None
 
 
 _hints = cache(typing.get_type_hints)
