@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from kernelclust import read_table
-from kernelclust.tables import body, limits, sources
+from kernelclust.tables import body, decoding, limits, sources
 
 CLEAN = "name,mass,depth\nAnn,1234.5,1.125\nJosé,20.25,2.375\nZoë,3000,4.625\nAl,4.5,3.875\n"
 EXPECTED = {
@@ -92,6 +92,20 @@ def test_a_large_file_whose_first_accent_comes_late(read, monkeypatch, encoding)
     monkeypatch.setattr(sources, "_PIECE_BYTES", 1000)
     frame = read(("x,name\n" + "1.5,Al\n" * 90_000 + "2,Zoë €\n").encode(encoding)).frame
     assert frame.iloc[-1].tolist() == [2, "Zoë €"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("n_bytes", range(30, 38))
+def test_the_encoding_is_judged_on_whole_characters(read, monkeypatch, encoding, n_bytes):
+    monkeypatch.setattr(decoding, "_JUDGED_BYTES", n_bytes)
+    frame = read(("€ in,name\n" + "1.5,Zoë\n2.25,é\n" * 9).encode(encoding)).frame
+    assert (list(frame), set(frame["name"])) == (["€ in", "name"], {"Zoë", "é"})
+
+
+def test_an_accent_past_the_judged_lines_is_named(read, monkeypatch):
+    monkeypatch.setattr(decoding, "_JUDGED_BYTES", 10)
+    with pytest.raises(ValueError, match=r"Row 2 \(line 3\) is not UTF-8.*--encoding"):
+        read(CLEAN.encode("cp1252"))
 
 
 def test_standard_input(monkeypatch):

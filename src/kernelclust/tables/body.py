@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from kernelclust.tables import separators
-from kernelclust.tables.sources import Bytes, blocks, first_line
+from kernelclust.tables.sources import Bytes, first_line
 from kernelclust.tables.spelling import TEXT, Cells, counted, numbered_names, quoted
 
 _BLOCK_BYTES = 2**20
@@ -47,7 +47,9 @@ class Body:
 
     def n_lines(self) -> int:
         end = b"\n" if self.data.find(b"\n", self.start) >= 0 else b"\r"
-        n_ends = sum(np.count_nonzero(each == ord(end)) for each in blocks(self.data, self.start))
+        codes = np.frombuffer(self.data, np.uint8)[self.start :]
+        blocks = np.array_split(codes, 1 + 2 * len(codes) // _BLOCK_BYTES)
+        n_ends = sum(np.count_nonzero(block == ord(end)) for block in blocks)
         return int(n_ends) + (self.data[-1:] != end)
 
     def n_blank_lines(self, n_lines: int, columns: list[Cells]) -> int:

@@ -6,26 +6,24 @@ from dataclasses import replace
 
 from kernelclust.tables import separators
 from kernelclust.tables.body import Body
-from kernelclust.tables.decoding import as_utf8
+from kernelclust.tables.decoding import as_utf8, find_encoding
 from kernelclust.tables.dialect import Dialect, Grid
 from kernelclust.tables.layout import common_width, find_layout
 from kernelclust.tables.limits import check_shape
 from kernelclust.tables.numerals import evident_mark
 from kernelclust.tables.sources import Bytes
-from kernelclust.tables.spelling import (
-    counted,
-    gap_spellings,
-    key,
-    numbered_names,
-)
+from kernelclust.tables.spelling import counted, gap_spellings, key, numbered_names
 
 _SEPARATOR_LINE = re.compile(rb'"?sep=([ -~\t])"?(?:\r\n?|\n)')
 _GLANCE_ROWS = 8
 
 
 def read_delimited(data: Bytes, dialect: Dialect, usual_encoding: str | None) -> Grid:
-    """Cut text into columns. `usual_encoding` is that of a file like this one."""
-    data, encoding = as_utf8(data, dialect.encoding, usual_encoding)
+    """Cut text into columns. `usual_encoding` was named for a file like this one."""
+    encoding = dialect.encoding or find_encoding(data, usual_encoding or "cp1252")
+    data = as_utf8(data, encoding)
+    if data[:400].count(0) > len(data[:400]) // 3:
+        raise ValueError("The file is full of zero bytes. If it is text, try --encoding utf-16-le.")
     stated = _SEPARATOR_LINE.match(data)
     if stated:
         data = b"\n" + data[stated.end() :]  # so that lines keep their numbers
@@ -56,7 +54,7 @@ def read_delimited(data: Bytes, dialect: Dialect, usual_encoding: str | None) ->
         notes.append(f"Skipped {counted(n_blank, 'blank line')}.")
     kind = f"{separators.NAMES.get(separator, repr(separator))}-separated"
     form = f"{'space-aligned' if delimiter != separator else kind} text, {encoding}"
-    found = replace(dialect, encoding=encoding, sep=separator)
+    found = replace(dialect, sep=separator)
     return Grid(columns, layout.names, found, form, tuple(notes), mark)
 
 

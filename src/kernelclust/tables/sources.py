@@ -7,7 +7,6 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from tokenize import TokenError
@@ -55,12 +54,6 @@ def _read_within_limit(file: io.BufferedIOBase | BinaryIO, packed_bytes: int = M
         content.write(piece)
         check_size(content.tell(), packed_bytes)
     return content.getvalue()
-
-
-def blocks(data: Bytes, start: int = 0) -> Iterator[NDArray[np.uint8]]:
-    """The bytes in pieces that fit the processor's cache."""
-    codes = np.frombuffer(data, np.uint8)
-    return (codes[at : at + 2**19] for at in range(start, len(codes), 2**19))
 
 
 def read_parquet(source: Path | Bytes) -> pd.DataFrame:
