@@ -29,6 +29,7 @@ _COHESION_WORTH = 0.3
 _SEAL_WORTH = 0.03
 _LEAST_LEAK = 0.003
 _CLEAN_WORTH = 0.2
+_TRIMMING = 0.3  # the entropy of a split of about 9% from 91%
 _FINE, _COARSE = 3, 15  # neighbours by which density is measured
 
 
@@ -87,13 +88,9 @@ class Court:
             for labels in candidates
         ]
         counts_differ = len({labels.max() for labels in numbered}) > 1
-        # Chance makes fine valleys everywhere, so they can place a border but not add a cluster.
-        smoothing = _COARSE if counts_differ else _FINE
-        examined = parallel_map(lambda labels: self._examined(labels, smoothing), numbered)
+        examined = parallel_map(lambda labels: self._examined(labels, counts_differ), numbered)
         partitions, findings = zip(*examined, strict=True)
         evidence = {name: np.array([found[name] for found in findings]) for name in findings[0]}
-        if counts_differ:  # nothing forces a cut through a large cluster, so it must not pay
-            evidence["evidence"] += _CLEAN_WORTH * evidence["valley"]
         splits = np.array([labels.any() for labels in partitions])
         if not splits.any():
             return Verdict(np.zeros(len(splits)), {"vote": softmax(1.0 * splits), **evidence})
@@ -101,17 +98,19 @@ class Court:
         scores = _agreement(partitions, votes) * (1 - _penalty(evidence["coverage"]))
         return Verdict(scores, {"vote": votes, **evidence})
 
-    def _examined(self, labels: Ints, smoothing: int) -> tuple[Ints, dict[str, float]]:
+    def _examined(self, labels: Ints, counts_differ: bool) -> tuple[Ints, dict[str, float]]:
         def examine() -> tuple[Ints, dict[str, float]]:
             filled = _without_noise(self._terrain.rows, labels)
-            return filled, self._findings(filled, self._shares @ (labels != NOISE), smoothing)
+            return filled, self._findings(filled, self._shares @ (labels != NOISE), counts_differ)
 
-        return shared(self._cache, (labels.tobytes(), smoothing), examine)
+        return shared(self._cache, (labels.tobytes(), counts_differ), examine)
 
-    def _findings(self, labels: Ints, coverage: float, smoothing: int) -> dict[str, float]:
+    def _findings(self, labels: Ints, coverage: float, counts_differ: bool) -> dict[str, float]:
         if not labels.any():
             return {"evidence": 0.0, "valley": 0.0, "cohesion": 0.0, "coverage": coverage}
         shares = np.bincount(labels, self._shares)
+        # Chance makes fine valleys everywhere, so they can place a border but not add a cluster.
+        smoothing = _COARSE if counts_differ else _FINE
         chance = 2 / np.sqrt(np.bincount(labels))  # small clusters show valleys by luck
         by_graph = np.maximum(graph_depths(self._terrain, labels, smoothing) - chance, 0)
         by_line = _LINE_TRUST * line_depths(self._terrain.rows, labels)
@@ -124,6 +123,10 @@ class Court:
         by_cohesion = information @ (1 - leaks) - np.log(len(shares))
         by_seal = -np.log(leaks.mean() + _LEAST_LEAK)
         earned = information @ valleys + _COHESION_WORTH * by_cohesion + _SEAL_WORTH * by_seal
+        if counts_differ:
+            # Nothing forces a cut through a large cluster, so keeping it whole earns a bonus;
+            # not in full where only a few rows are trimmed from it.
+            earned += _CLEAN_WORTH * (shares @ valleys) * min(1, information.sum() / _TRIMMING)
         return {
             "evidence": earned - information.sum() * _penalty(coverage),
             "valley": shares @ valleys,
