@@ -56,7 +56,7 @@ def connected_rows(sphere: Sphere, X: Matrix, neighbours: tuple[Floats, Ints]) -
     component = np.arange(X.shape[0])
 
     distances, indices = neighbours
-    rank, starts = np.nonzero(inside & inside[indices.T])
+    rank, starts = _true_cells(inside & inside[indices.T])
     lengths = _lengths(distances[starts, rank], sphere.sigma)
     _join(terms, starts, indices[starts, rank], lengths, component)
 
@@ -80,6 +80,11 @@ def segments_inside(sphere: Sphere, starts: Matrix, ends: Matrix, distances: Flo
     first, second = np.split(component.copy(), 2)
     _join(terms, first, second, _lengths(distances, sphere.sigma), component)
     return np.asarray(component[first] == component[second])
+
+
+def _true_cells(mask: Bools) -> tuple[Ints, Ints]:
+    """As `np.nonzero`, whose strided results would make Numba compile the test twice."""
+    return np.divmod(np.flatnonzero(mask), max(1, mask.shape[1]))
 
 
 def _lengths(distances: Floats, sigma: float) -> Floats:
@@ -113,7 +118,7 @@ def _screen(
         before = now
         sums = exponential((1 - t) * terms[starts]) @ exponential(t * terms[ends]).T
         doubtful &= np.log(sums, out=sums) >= -t * (1 - t) * lengths - _ROUNDING
-    first, second = np.divmod(np.flatnonzero(doubtful), max(1, len(ends)))
+    first, second = _true_cells(doubtful)
     return starts[first], ends[second], lengths[first, second]
 
 

@@ -5,7 +5,7 @@ take it, and the precision of a solution is the largest such difference, relativ
 """
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import LinAlgError, cho_factor, cho_solve
 
 from kernelclust.core.arrays import Floats
 from kernelclust.core.jit import jit
@@ -19,13 +19,16 @@ _TO_BOUNDARY = 0.995
 def minimise_on_simplex(gram: Floats, upper: Floats, x: Floats, precision: float) -> None:
     """Improve a feasible `x` in place.
 
-    Exchanges are far faster as a rule, but crawl where the kernel is all but singular, as it is
-    for rows on a smooth curve. They get about half the time that the interior-point method needs.
+    Exchanges soon show which bounds hold, but crawl over the last digits, which pivoting then
+    gives at once. Where the kernel is all but singular, as it is for rows on a smooth curve,
+    pivoting fails and only the slower interior-point method gets there.
     """
-    max_steps = 5000 + len(x) ** 2 // 80
-    if not _exchange(gram, upper, x, gram @ x, precision, max_steps):
-        x[:] = _interior_point(gram, upper)
-        _exchange(gram, upper, x, gram @ x, precision, max_steps)
+    max_steps = 1000 + len(x) ** 2 // 500
+    for leap in (_pivot, _interior_point):
+        if _exchange(gram, upper, x, gram @ x, precision, max_steps):
+            return
+        leap(gram, upper, x)
+    _exchange(gram, upper, x, gram @ x, precision, 5 * max_steps)
 
 
 @jit
@@ -55,9 +58,38 @@ def _exchange(
     return False
 
 
-def _interior_point(gram: Floats, upper: Floats) -> Floats:
+def _pivot(gram: Floats, upper: Floats, x: Floats) -> None:
+    """Give the free rows equal heights, and bind or free the rows that then break a condition.
+
+    `x` changes only if none is left.
+    """
+    at_zero, at_upper, fewest = x == 0, x == upper, len(x)
+    while (free := ~(at_zero | at_upper)).any():
+        trial = upper * at_upper
+        system = gram[np.ix_(free, free)]
+        system[np.diag_indices(len(system))] += _RIDGE
+        try:
+            factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+        except LinAlgError:
+            return
+        sides = np.c_[(gram @ trial)[free], np.ones(len(system))]
+        drop, rise = cho_solve(factor, sides, check_finite=False).T
+        level = (1 - trial.sum() + drop.sum()) / rise.sum()
+        trial[free] = level * rise - drop
+        gaps = gram @ trial / level - 1
+        flip_zero = (trial < 0) | (at_zero & (gaps < -_RIDGE))
+        flip_upper = (trial > upper) | (at_upper & (gaps > _RIDGE))
+        n_wrong = int(np.count_nonzero(flip_zero | flip_upper))
+        if not n_wrong:
+            x[:] = trial
+        if not 0 < n_wrong < fewest:
+            return
+        at_zero, at_upper, fewest = at_zero ^ flip_zero, at_upper ^ flip_upper, n_wrong
+
+
+def _interior_point(gram: Floats, upper: Floats, x: Floats) -> None:
     """Mehrotra's predictor-corrector method."""
-    x = upper / upper.sum()
+    x[:] = upper / upper.sum()
     slacks = np.stack([x, upper - x])
     multipliers = np.mean(gram @ x) / len(x) / slacks
     for _ in range(_MAX_NEWTON_STEPS):
@@ -78,7 +110,7 @@ def _interior_point(gram: Floats, upper: Floats) -> Floats:
         slacks += reach * moves
         multipliers += reach * shifts
     at_zero, at_upper = slacks < multipliers
-    return np.select([at_zero, at_upper], [0, upper], slacks[0])
+    x[:] = np.select([at_zero, at_upper], [0, upper], slacks[0])
 
 
 def _newton_step(
