@@ -11,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.svm import OneClassSVM
 
 from kernelclust import SupportVectorClustering, datasets, metrics
+from kernelclust.core.warnings import CollapseWarning
 from tests.inputs import BLOBS, RINGS, groups, normal, rings, same_partition
 
 MOONS, MOON_LABELS = make_moons(150, noise=0.06, random_state=0)
@@ -57,7 +58,9 @@ def test_labels_equal_the_all_pairs_test(X, sigma, C):
     assert_array_equal(model.labels_, all_pairs_labels(model, X))
 
 
-@pytest.mark.parametrize(("X", "sigma"), [(MOONS, 0.2), (CIRCLE, 0.3), (normal(400, 4), 0.6)])
+@pytest.mark.parametrize(
+    ("X", "sigma"), [(MOONS, 0.2), (CIRCLE, 0.3), (normal(400, 4), 0.6), (normal(500, 2), 0.15)]
+)
 def test_sphere_is_the_smallest(X, sigma):
     """It is, just when the support vectors are on its surface and no row is outside."""
     model = SupportVectorClustering(sigma).fit(X)
@@ -129,11 +132,12 @@ def test_new_row_follows_its_contour_and_not_its_nearest_row():
         (RINGS, groups(2, 200)),
         make_moons(300, noise=0.06, random_state=1),
         make_moons(100, noise=0.05, random_state=12),
+        make_moons(100, noise=0.07, random_state=5),
         make_circles(300, noise=0.04, factor=0.5, random_state=0),
         make_blobs(300, centers=[[0, 0], [12, 0], [0, 12], [30, 30]], random_state=0),
         (np.repeat(normal(3, 2), 20, axis=0), groups(3, 20)),
     ],
-    ids=["rings", "moons", "few-moons", "circles", "blobs", "copies"],
+    ids=["rings", "moons", "few-moons", "noisy-moons", "circles", "blobs", "copies"],
 )
 def test_default_width_finds_the_shapes(X, truth, k_given):
     model = SupportVectorClustering(n_clusters=truth.max() + 1 if k_given else None).fit(X)
@@ -146,9 +150,41 @@ def test_fresh_ring_points_join_their_ring():
     assert_array_equal(model.predict(rings(seed=1)), groups(2, 200))
 
 
-@pytest.mark.parametrize("X", [normal(200, 2), normal(100, 10), np.ones((5, 2)), np.ones((1, 2))])
+def test_default_width_parts_close_blobs_at_the_price_of_a_few_rows():
+    X, truth = make_blobs(300, 5, centers=5, random_state=2)
+    assert adjusted_rand_score(truth, SupportVectorClustering().fit_predict(X)) > 0.95
+
+
+def test_default_width_keeps_small_far_groups_apart():
+    truth = np.repeat(range(3), [250, 12, 6])
+    X = normal(268, 2) + np.array([0, 30, 1000])[truth, None]
+    assert same_partition(truth, SupportVectorClustering().fit_predict(X))
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        *[normal(*shape) for shape in [(200, 2), (100, 10), (60, 1)]],
+        np.random.default_rng(5).exponential(size=(400, 1)),
+        np.repeat(normal(80, 2), 2, axis=0),
+        np.random.default_rng(0).integers(1, 6, size=(300, 2)),
+        np.ones((5, 2)),
+        np.ones((1, 2)),
+    ],
+)
 def test_one_group_is_one_cluster(X):
     assert SupportVectorClustering().fit(X).n_clusters_ == 1
+
+
+def test_says_when_clusters_are_spent_on_single_rows():
+    with pytest.warns(CollapseWarning, match="1 of the 3 clusters .* only a few rows"):
+        SupportVectorClustering(n_clusters=3).fit(datasets.load("iris")[0])
+
+
+@pytest.mark.filterwarnings("error")
+def test_far_outlier_is_a_cluster_without_a_warning():
+    model = SupportVectorClustering(n_clusters=3).fit(np.r_[BLOBS, [[1e3, 1e3]]])
+    assert np.bincount(model.labels_).tolist() == [40, 40, 1]
 
 
 def test_says_when_no_width_gives_the_number():

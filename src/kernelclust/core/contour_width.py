@@ -5,14 +5,16 @@ The search follows that, and the label-free criterion chooses among the partitio
 """
 
 from collections.abc import Callable
-from itertools import compress, pairwise
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from kernelclust.core.arrays import NOISE, Ints, renumber
 from kernelclust.core.contours import Cloud, Contours, fit_contours, needs_sample
-from kernelclust.core.criterion import judge
+from kernelclust.core.criterion import Court
 from kernelclust.core.distances import squared_distances
+from kernelclust.core.terrain import Terrain, continuous_rows
 
 _PROBE_ROWS = 1000
 _PROBE_ROWS_PER_CLUSTER = 20
@@ -23,18 +25,19 @@ _FINEST_STEP_TO_COUNT = 1.0002
 _STRAY_SIZE = 0.005  # a cluster with no more of the weight is a stray
 _CRUMBLED_SHARE = 0.04  # of the weight in strays
 _CRUMBLED_STRAYS = 6
-_LASTING_RANGE = 1.3  # widest over narrowest
-_LONG_RANGE = 2.5
 _DEBRIS_SIZE = 0.06  # of the largest cluster
-_DEBRIS_SHARE = 0.3  # of the weight that is split off
-_LEAST_VALLEY = 0.3
+_LEAST_EVIDENCE = 0.25  # chance gaps seldom earn more from the criterion
+_LONG_RANGE = 2.5  # widest over narrowest
 _WIDTHS_TRIED_ON_ALL = 3
+_FEW_POINTS = 10
 
 
 def search_contours(
     cloud: Cloud, n_clusters: int | None, max_exact_rows: int, rng: np.random.Generator
 ) -> Contours:
     """The contours at the best width, which gives `n_clusters` if any width is found to."""
+    if n_clusters is None and len(cloud) <= min(_FEW_POINTS, cloud.weights.min()):
+        n_clusters = len(cloud)  # many copies of a few points
     wanted_rows = max(_PROBE_ROWS, _PROBE_ROWS_PER_CLUSTER * (n_clusters or 0))
     probe = cloud.sample(min(wanted_rows, max_exact_rows), rng)
     plateau = _Sweep(probe).search(n_clusters)
@@ -61,15 +64,15 @@ class _Sweep:
     def __init__(self, cloud: Cloud, known: list[Contours] | None = None) -> None:
         self.cloud = cloud
         self.fits = {fit.sphere.sigma: fit for fit in known or []}
-        one_row = min(1, np.median(cloud.weights))
-        self.stray_weight = max(one_row, _STRAY_SIZE * cloud.weights.sum())
+        self.stray_weight = max(np.median(cloud.weights), _STRAY_SIZE * cloud.weights.sum())
 
     def search(self, n_clusters: int | None) -> list[Contours]:
         """The fits that give the best partition, from the middle of their range outwards."""
         if n_clusters is None:
             self._descend(self._has_crumbled)
             self._bisect(self._hides_a_split, _FINEST_STEP)
-            return self._best(self._convincing())
+            convincing = list(filter(self._is_convincing, self._plateaus()))
+            return self._best(convincing or [[max(self.fits)]])
 
         def straddle(wide: float, narrow: float) -> bool:
             fewest, most = sorted([self._count(wide), self._count(narrow)])
@@ -84,7 +87,7 @@ class _Sweep:
             # The count can also fall as the width shrinks, so it may hide between equal counts.
             self._bisect(lambda wide, _: 1 < self._count(wide) <= n_clusters + 1, _FINEST_STEP)
         least = min(map(miss, self.fits))
-        return self._best([sigma for sigma in self.fits if miss(sigma) == least])
+        return self._best([each for each in self._plateaus() if miss(each[0]) == least])
 
     def _fit(self, sigma: float) -> Contours:
         if sigma not in self.fits:
@@ -131,7 +134,7 @@ class _Sweep:
         if len(strays) < _CRUMBLED_STRAYS:
             return False
         # The narrowest widths cost the most, so they are tried only while there is no answer.
-        has_answer = sum(self._splits_cleanly(wider) for wider in self.fits if wider > sigma) > 1
+        has_answer = any(self._follows_valleys(wider) for wider in self.fits if wider > sigma)
         return has_answer or bool(strays.sum() > _CRUMBLED_SHARE * sizes.sum())
 
     def _labels(self, sigma: float) -> Ints:
@@ -140,46 +143,47 @@ class _Sweep:
             return fit.anchor_labels
         return renumber(fit.labels(self.cloud.rows))
 
-    def _without_strays(self, labels: Ints) -> Ints:
+    def _main_clusters(self, sigma: float, least_share: float) -> Ints:
+        """The labels, with strays and clusters under this share of the largest as noise."""
+        labels = self._labels(sigma)
         sizes = np.bincount(labels, self.cloud.weights)
-        return np.where(sizes[labels] > self.stray_weight, labels, NOISE)
+        is_main = sizes > max(self.stray_weight, least_share * sizes.max())
+        return renumber(np.where(is_main[labels], labels, NOISE))
 
-    def _convincing(self) -> list[float]:
-        """The widths worth judging, or else the widest, which gives one cluster.
+    @cached_property
+    def _court(self) -> Court:
+        return Court(Terrain.of(continuous_rows(self.cloud.rows)), self.cloud.weights)
 
-        Chance gaps open just before everything crumbles. So a partition must hold over a long
-        range of widths, or be a clean split along valleys; of those, the lasting come first.
-        """
-        widths = np.array(sorted(self.fits))
-        partitions = [renumber(self._without_strays(self._labels(sigma))) for sigma in widths]
-        counts = np.array([labels.max() + 1 for labels in partitions])
-        logs = np.log(np.r_[widths[0], widths, widths[-1]])
-        ranges = np.exp(np.bincount(counts, (logs[2:] - logs[:-2]) / 2))[counts]
-        clean = np.array([self._splits_cleanly(sigma) for sigma in widths])
-        for count in np.unique(counts[clean]):  # the criterion looks closer at equal counts
-            alike = clean & (counts == count)
-            verdict = judge(self.cloud.rows, list(compress(partitions, alike)), self.cloud.weights)
-            clean[alike] = verdict.evidence["valley"] > _LEAST_VALLEY
-        lasting = clean & (ranges > _LASTING_RANGE)
-        chosen = (lasting if lasting.any() else clean) | ((counts > 1) & (ranges > _LONG_RANGE))
-        is_all_copies = counts[0] == len(self.cloud)  # then the last partition holds for ever
-        return widths[chosen].tolist() or [float(widths[0 if is_all_copies else -1])]
+    def _follows_valleys(self, sigma: float) -> bool:
+        labels = self._main_clusters(sigma, _DEBRIS_SIZE)
+        if labels.max() < 1:
+            return False
+        return bool(self._court.verdict([labels]).evidence["evidence"][0] > _LEAST_EVIDENCE)
 
-    def _splits_cleanly(self, sigma: float) -> bool:
-        sizes = np.bincount(self._labels(sigma), self.cloud.weights)
-        is_debris = sizes <= max(_DEBRIS_SIZE * sizes.max(), self.stray_weight)
-        split_off = sizes @ ~is_debris - sizes.max()
-        return bool(sizes @ is_debris < _DEBRIS_SHARE * split_off)
-
-    def _best(self, widths: list[float]) -> list[Contours]:
+    def _plateaus(self) -> list[list[float]]:
+        """The widths that give each partition, widest first."""
         by_partition: dict[bytes, list[float]] = {}
-        for sigma in sorted(widths, reverse=True):
+        for sigma in sorted(self.fits, reverse=True):
             by_partition.setdefault(self._labels(sigma).tobytes(), []).append(sigma)
-        plateaus = list(by_partition.values())
+        return list(by_partition.values())
+
+    def _is_convincing(self, plateau: list[float]) -> bool:
+        """Whether it is more than the chance gaps that open before everything crumbles."""
+        splits = self._candidate(plateau).max() > 0
+        return bool(splits) and (_lasts(plateau) or self._follows_valleys(plateau[0]))
+
+    def _candidate(self, plateau: list[float]) -> Ints:
+        """A small group is debris of a larger one, unless it stays apart for long."""
+        return self._main_clusters(plateau[0], 0 if _lasts(plateau) else _DEBRIS_SIZE)
+
+    def _best(self, plateaus: list[list[float]]) -> list[Contours]:
         plateau = plateaus[0]
         if len(plateaus) > 1:
-            partitions = [self._without_strays(self._labels(each[0])) for each in plateaus]
-            plateau = plateaus[judge(self.cloud.rows, partitions, self.cloud.weights).best]
+            plateau = plateaus[self._court.verdict(list(map(self._candidate, plateaus))).best]
         middle = len(plateau) // 2
         order = sorted(range(len(plateau)), key=lambda place: (abs(place - middle), -place))
         return [self.fits[plateau[place]] for place in order]
+
+
+def _lasts(plateau: list[float]) -> bool:
+    return plateau[0] > _LONG_RANGE * plateau[-1]

@@ -21,6 +21,9 @@ _COMPANIONS = 6  # rows that join the sample with each support vector, so that i
 _MAX_SAMPLE_SUPPORT = 500
 _MAX_OUTLIERS = 2000
 _ROUNDED = 1 - 1e-9
+_FRAGMENT_ROWS = 10
+_FRAGMENT_SIZE = 0.1  # of the average cluster
+_FRAGMENT_GAP = 8  # widths
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,14 @@ class Contours:
 
     def memberships(self, X: Matrix) -> None:
         return None
+
+    def count_fragments(self) -> int:
+        """How many clusters are a few rows at the edge of another one, and not far from it."""
+        sizes = np.bincount(self.anchor_labels)
+        is_small = (sizes <= _FRAGMENT_ROWS) & (sizes < _FRAGMENT_SIZE * sizes.mean())
+        in_small = is_small[self.anchor_labels]
+        gaps = nearest_neighbours(self.anchors[~in_small], self.anchors[in_small], 1)[0][:, 0]
+        return len(set(self.anchor_labels[in_small][gaps < _FRAGMENT_GAP * self.sphere.sigma]))
 
     def _joined(self, X: Matrix) -> Ints:
         distances, nearest = nearest_neighbours(self.anchors, X, _CANDIDATE_ANCHORS)

@@ -12,9 +12,11 @@ from kernelclust.core.contour_width import search_contours
 from kernelclust.core.contours import Cloud, Contours, fit_contours, marking_outliers
 from kernelclust.core.duplicates import merge_duplicates
 from kernelclust.core.parallel import serial_blas
+from kernelclust.core.warnings import CollapseWarning
 from kernelclust.estimators.base import Clusterer
 
 _EXACT_ROW_LIMIT = 20_000
+_ADVICE = "Where clusters touch, leaving more rows outside (nu=0.2, say) can part them."
 
 
 class SupportVectorClustering(Clusterer):
@@ -33,7 +35,8 @@ class SupportVectorClustering(Clusterer):
         A row's coefficient is at most `C` times its weight. At 1 or more every row is inside.
     n_clusters : int, optional
         Search for a width that gives this many clusters, single rows included. If none does,
-        or the given `sigma` does not, the fit warns and keeps the nearest number.
+        or the given `sigma` does not, the fit warns and keeps the nearest number. It also
+        warns if some of the clusters are only fragments at the edge of another.
     nu : float in (0, 1], optional
         The largest share of the rows that may stay outside: `1 / (C * n_rows)`. Give this or `C`.
     outliers : {"assign", "mark"}, default="assign"
@@ -122,7 +125,10 @@ class SupportVectorClustering(Clusterer):
         self.support_vectors_ = contours.sphere.vectors
         self.dual_coef_ = contours.sphere.coefficients
         self.exact_ = len(cloud) <= self.max_exact_rows
-        self._warn_of_other_count()
+        if self.n_clusters == self.n_clusters_:
+            self._warn_of_fragments()
+        elif self.n_clusters is not None:
+            self._warn_of_other_count()
         return self
 
     def decision_function(self, X: Matrix) -> Floats:
@@ -149,14 +155,20 @@ class SupportVectorClustering(Clusterer):
             )
         return min(1.0, 1 / (self.C * total_weight))
 
+    def _warn_of_fragments(self) -> None:
+        if count := self.predictor_.count_fragments():
+            message = (
+                f"In {count} of the {self.n_clusters_} clusters there are only a few rows from the "
+                f"edge of another. {_ADVICE}"
+            )
+            warnings.warn(message, CollapseWarning, stacklevel=4)
+
     def _warn_of_other_count(self) -> None:
-        if self.n_clusters in (None, self.n_clusters_):
-            return
         found = f"sigma={self.sigma_:.4g} gives {self.n_clusters_}"
         if isinstance(self.sigma, str):
             message = (
                 f"No width was found that gives n_clusters={self.n_clusters}; the nearest, "
-                f"{found}. Where clusters touch, leaving rows outside (nu=0.1, say) can part them."
+                f"{found}. {_ADVICE}"
             )
         else:
             message = f"n_clusters={self.n_clusters}, but {found}. Use sigma='auto' to search."
