@@ -96,6 +96,11 @@ def test_zero_weight_drops_a_row_of_precomputed_distances():
     assert_array_equal(BLOBS[model.medoid_indices_], dropped.cluster_centers_)
 
 
+def test_l2_is_as_safe_from_an_offset_as_euclidean():
+    far = KMedoids(2, metric="l2").fit_predict(BLOBS + 1e10)
+    assert_array_equal(far, KMedoids(2).fit_predict(BLOBS))
+
+
 def test_clarans_comes_close_to_pam():
     X = normal(4000, 3)
     pam, clarans = (KMedoids(6, method=way, random_state=0).fit(X) for way in ("pam", "clarans"))
@@ -125,6 +130,7 @@ def test_wrong_precomputed_matrix_is_named(matrix, message):
         ({"metric": "nearness"}, BLOBS, "'metric'.*Got 'nearness'"),
         ({"metric": "correlation"}, np.r_[BLOBS, [[1, 1]]], "gives NaN"),
         ({"metric": "precomputed", "method": "clarans"}, DISTANCES, "use 'pam'"),
+        ({"metric_params": 3}, BLOBS, "metric_params must be a dict"),
         ({"metric_params": {"p": 3}}, BLOBS, "cannot take the options"),
         ({"metric": "cosine"}, np.outer(np.arange(1, 20), [1, 2]), "distances tell apart"),
         ({"method": "pam"}, normal(30_001, 1), "at most 30,000"),

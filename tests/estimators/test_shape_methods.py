@@ -20,7 +20,7 @@ def as_in_kmeans(_):
     return dict.fromkeys(checks, reason)
 
 
-@pytest.mark.filterwarnings("ignore:No width was found")
+@pytest.mark.filterwarnings("ignore:No width was found", "ignore:In . of the 3 clusters")
 @parametrize_with_checks(
     [method(n_clusters=3) for method in METHODS], expected_failed_checks=as_in_kmeans
 )
@@ -37,6 +37,7 @@ def test_scikit_learn_checks(estimator, check):
         (np.r_[BLOBS, [[1e6, 1e6]]], np.r_[groups(2, 40), 2]),
         *[(WIDE_BLOBS * unit, groups(3, 30)) for unit in (1e4, 1e-4)],
         *[(X, groups(2, 40)) for X in (BLOBS * 1e8, BLOBS * 1e-8, BLOBS + 1e9, BLOBS[:, :1])],
+        *[(np.float32(BLOBS * unit), groups(2, 40)) for unit in (1e20, 1e-25)],
         (np.repeat(normal(3, 2), 20, axis=0), groups(3, 20)),
         (np.eye(2), groups(2, 1)),
     ],

@@ -56,7 +56,8 @@ class Metric:
     def __call__(self, A: Matrix, B: Matrix) -> Floats:
         """Distances of shape (len(A), len(B))."""
         distances = np.empty((A.shape[0], B.shape[0]), dtype=np.result_type(A.dtype, B.dtype))
-        squared_to = DistancesTo(B) if self.name == "euclidean" and not self.options else None
+        is_euclidean = self.name in ("euclidean", "l2") and not self.options
+        squared_to = DistancesTo(B, np.float64) if is_euclidean else None
         targets, options = self._suited(B), dict(self.options)
 
         def fill(rows: slice) -> None:

@@ -86,6 +86,8 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  #
         check_number("n_clusters", self.n_clusters, at_least=1, whole=True)
         check_choice("method", self.method, ["auto", "pam", "clarans"])
         check_number("n_init", self.n_init, at_least=1, whole=True, also=["auto"])
+        if not isinstance(self.metric_params, Mapping | None):
+            raise ValueError(f"metric_params must be a dict or None; got {self.metric_params!r}.")
         if self.metric == "precomputed" and self.method == "clarans":
             raise ValueError(
                 "method='clarans' avoids the matrix of distances; with one, use 'pam'."
