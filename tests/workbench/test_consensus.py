@@ -132,15 +132,18 @@ def test_defaults_find_clear_groups_without_keeping_rows(X):
     assert not model.predictor_.holds_rows
 
 
-def test_a_large_cluster_stays_whole_beside_small_ones():
+@each_method
+def test_a_large_cluster_stays_whole_beside_small_ones(method):
     truth = np.repeat(range(4), [1000, 100, 15, 5])
     X = normal(len(truth), 5) + 8 * normal(4, 5, seed=2)[truth]
-    assert same_partition(truth, ConsensusClustering(4, random_state=0).fit_predict(X))
+    model = ConsensusClustering(4, method=method, random_state=0)
+    assert same_partition(truth, model.fit_predict(X))
 
 
-def test_a_far_outlier_never_merges_the_blobs():
-    labels = ConsensusClustering(3, random_state=0).fit_predict(np.r_[BLOBS, [[1e6, 1e6]]])
-    assert not set(labels[:40]) & set(labels[40:80])
+@each_method
+def test_a_far_outlier_neither_merges_nor_splits_the_blobs(method):
+    model = ConsensusClustering(3, method=method, random_state=0)
+    assert model.fit_predict(np.r_[BLOBS, [[1e6, 1e6]]]).tolist() == [*groups(2, 40), 2]
 
 
 def test_a_saved_model_predicts_the_same(tmp_path):

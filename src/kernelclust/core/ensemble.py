@@ -102,10 +102,20 @@ class Tally:
         in_cluster = dense(ensemble.incidence().T @ members)
         return cls(ensemble.cluster_counts, in_cluster, (ensemble.codes != UNSEEN) @ members)
 
+    @property
+    def n_groups(self) -> int:
+        return int(self.in_cluster.shape[1])
+
     def keeping(self, groups: Ints) -> Self:
         return type(self)(
             self.cluster_counts, self.in_cluster[:, groups], self.in_partition[:, groups]
         )
+
+    def normalised_cut(self) -> float:
+        """Summed over groups, the chance of leaving in a step from row to base cluster to row."""
+        shares = self.in_cluster / np.maximum(self.in_cluster.sum(axis=1, keepdims=True), 1)
+        staying = (self.in_cluster * shares).sum(axis=0) / self.in_cluster.sum(axis=0)
+        return float((1 - staying).sum())
 
     def assign(self, codes: Ints) -> tuple[Ints, Floats]:
         """The group that each row is most often with, and that group's share of all the means."""

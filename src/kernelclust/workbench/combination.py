@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.cluster import AgglomerativeClustering, KMeans
+from sklearn.cluster import AgglomerativeClustering
 from sklearn.preprocessing import normalize
 
 from kernelclust.core.arrays import NOISE, Floats, Ints, Seed, generator, renumber
 from kernelclust.core.checks import check_choice, check_number, distinct_rows
 from kernelclust.core.ensemble import UNSEEN, Ensemble, Tally, narrowed
 from kernelclust.core.graph import spectral_embedding
-from kernelclust.core.parallel import one_thread
+from kernelclust.core.partitions import kmeans_labels
 from kernelclust.core.warnings import CollapseWarning
 from kernelclust.metrics.labels import cluster_codes, label_array
 
@@ -79,8 +79,8 @@ def consensus(
     n_clusters : int, optional
         By default, the median number of clusters in the partitions.
     method : {"bipartite", "coassociation"}, default="bipartite"
-        The normalised cut of the graph that joins rows to their clusters, or average linkage
-        on the consensus matrix. Past 10,000 and 2,000 rows the cut is found on a sample.
+        The normalised cut of the graph that joins rows to their clusters, or linkage on the
+        consensus matrix. Past 10,000 and 2,000 rows the cut is found on a sample.
         Each row then joins the cluster that it is most often with.
     random_state : int, Generator or None, default=0
 
@@ -105,7 +105,7 @@ def combine(
     ensemble: Ensemble, n_clusters: int | None, method: str, rng: np.random.Generator
 ) -> Consensus:
     k = n_clusters or max(1, int(np.median(ensemble.cluster_counts)))
-    cut, sample_size = CUTS[method]
+    propose, sample_size = CUTS[method]
     sample = ensemble.sample(max(sample_size, 2 * k), rng)
     n_rows = sample.codes.shape[1]
     if not n_rows:
@@ -114,8 +114,9 @@ def combine(
     if n_kinds < k and n_clusters is not None:
         raise ValueError(f"n_clusters={k}, but the partitions tell only {n_kinds} group(s) apart.")
 
-    groups = cut(sample, n_kinds, rng) if n_kinds > 1 else np.zeros(n_rows, dtype=np.intp)
-    tally = Tally.of(sample, renumber(groups))
+    cuts = propose(sample, n_kinds, rng) if n_kinds > 1 else [np.zeros(n_rows, dtype=np.intp)]
+    tallies = [Tally.of(sample, renumber(groups)) for groups in cuts]
+    tally = min(tallies, key=lambda each: (-each.n_groups, each.normalised_cut()))
     kept = np.setdiff1d(tally.assign(sample.codes)[0], NOISE)
     if len(kept) < (n_clusters or 0):
         message = f"The partitions support only {len(kept)} of the {k} clusters asked for."
@@ -133,25 +134,32 @@ def _codes(labels: ArrayLike) -> Ints:
     return narrowed(codes)
 
 
-def _average_linkage(ensemble: Ensemble, k: int, rng: np.random.Generator) -> Ints:
-    tree = AgglomerativeClustering(k, metric="precomputed", linkage="average")
-    return np.asarray(tree.fit_predict(1 - ensemble.coassociation()))
+def _linkage_cuts(ensemble: Ensemble, k: int, rng: np.random.Generator) -> list[Ints]:
+    """Average linkage may split a dominant cluster, and single linkage chain through others."""
+    distances = 1 - ensemble.coassociation()
+    return [
+        AgglomerativeClustering(k, metric="precomputed", linkage=linkage).fit_predict(distances)
+        for linkage in ("average", "single")
+    ]
 
 
-def _bipartite_cut(ensemble: Ensemble, k: int, rng: np.random.Generator) -> Ints:
-    """The eigenvectors come from the small graph among the base clusters (Li et al., 2012)."""
+def _spectral_cuts(ensemble: Ensemble, k: int, rng: np.random.Generator) -> list[Ints]:
+    """The eigenvectors come from the small graph among the base clusters (Li et al., 2012).
+
+    K-means on rows of unit length is the steadier, but overlooks a cluster of very few rows.
+    """
     incidence = ensemble.incidence()
     incidence = incidence[:, incidence.sum(axis=0) > 0]
     steps = normalize(incidence, norm="l1")
     vectors = spectral_embedding(sparse.csr_array(incidence.T @ steps), k)
-    embedding = normalize(steps @ (vectors / np.sqrt(incidence.sum(axis=0))[:, None]))
-    kmeans = KMeans(k, n_init=5, random_state=int(rng.integers(2**31 - 1)))
-    with one_thread():  # scikit-learn's sums depend on its thread count
-        return np.asarray(kmeans.fit_predict(embedding))
+    embedding = steps @ (vectors / np.sqrt(incidence.sum(axis=0))[:, None])
+    return [
+        kmeans_labels(rows, k, 3, rng, improve=True) for rows in (normalize(embedding), embedding)
+    ]
 
 
-# Each cut, and the number of rows on which it is found.
-CUTS: dict[str, tuple[Callable[[Ensemble, int, np.random.Generator], Ints], int]] = {
-    "bipartite": (_bipartite_cut, 10_000),
-    "coassociation": (_average_linkage, 2000),
+# Each method's proposals, of which the least normalised cut wins, and the rows that they see.
+CUTS: dict[str, tuple[Callable[[Ensemble, int, np.random.Generator], list[Ints]], int]] = {
+    "bipartite": (_spectral_cuts, 10_000),
+    "coassociation": (_linkage_cuts, 2000),
 }
