@@ -98,3 +98,18 @@ def test_degenerate_scatter_gets_the_limiting_score():
     assert metrics.calinski_harabasz([[-1], [1], [-2], [2]], labels) == 0
     assert metrics.davies_bouldin([[0], [0], [1], [1]], labels) == 0
     assert metrics.calinski_harabasz([[0], [0], [1], [1]], labels) == math.inf
+
+
+def test_neighbour_separation_sees_past_copies_of_a_row():
+    X = np.repeat(normal(100, 2) + 10 * groups(2, 50)[:, None], 20, axis=0)
+    by_chance = np.repeat(np.arange(100) % 2, 20)
+    assert metrics.neighbour_separation(X, groups(2, 1000)) == pytest.approx(1)
+    assert metrics.neighbour_separation(X, by_chance) < 0.3
+    assert metrics.neighbour_separation(X, np.arange(2000) % 2) == pytest.approx(0, abs=0.02)
+
+
+@pytest.mark.parametrize("name", INTERNAL)
+@pytest.mark.parametrize(("unit", "cause"), [(1e200, "too large"), (1e-200, "too small")])
+def test_rows_that_cannot_be_squared_are_refused(name, unit, cause):
+    with pytest.raises(ValueError, match=cause):
+        getattr(metrics, name)(BLOBS * unit, groups(2, 40))

@@ -137,6 +137,7 @@ def test_memory_is_not_quadratic(n_clusters):
         (BLOBS, {"sample_size": 0.5}, "sample_size"),
         (BLOBS, {"kernel": "gauss"}, "kernel must be one of"),
         (BLOBS, {"kernel": "rbf", "sigma": 0}, "sigma"),
+        (BLOBS, {"p": 3}, "Minkowski"),
         (BLOBS, {"sigma": 1}, "width of a kernel"),
         (BLOBS, {"kernel": "rbf", "metric": "cosine"}, "not both"),
         (BLOBS * 0, {"metric": "correlation"}, "NaN"),

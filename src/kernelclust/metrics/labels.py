@@ -27,7 +27,13 @@ def label_array(labels: ArrayLike, name: str) -> NDArray[Any]:
 
 def encode(labels: ArrayLike, name: str = "labels") -> tuple[Ints, NDArray[Any]]:
     """The position of each label among the distinct labels, and those labels in order."""
-    codes, names = pd.factorize(label_array(labels, name), sort=True)
+    values = label_array(labels, name)
+    if values.dtype.kind == "i" and int(values.max()) - (least := int(values.min())) < len(values):
+        # A sweep encodes thousands of short labellings, and a table is far quicker than a hash.
+        places = np.subtract(values, least, dtype=np.intp)
+        is_used = np.bincount(places) > 0
+        return (is_used.cumsum() - 1)[places], is_used.nonzero()[0] + least
+    codes, names = pd.factorize(values, sort=True)
     if codes.min() < 0:
         missing = np.flatnonzero(codes < 0)
         raise ValueError(

@@ -5,7 +5,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from kernelclust.core.arrays import NOISE, Ints, Matrix, Seed, generator
-from kernelclust.core.checks import check_number
+from kernelclust.core.checks import check_number, check_values
 from kernelclust.core.distances import distant_origin, moved
 from kernelclust.metrics.labels import cluster_sizes
 
@@ -13,7 +13,8 @@ _LEAST_PER_CLUSTER = 30
 
 
 def checked_rows(X: Matrix) -> Matrix:
-    X = check_array(X, accept_sparse="csr", dtype=[np.float64, np.float32], input_name="X")
+    X = check_array(X, accept_sparse="csr", dtype=[np.float64, np.float32], ensure_all_finite=False)
+    check_values(X)
     return sparse.csr_array(X) if sparse.isspmatrix(X) else X
 
 

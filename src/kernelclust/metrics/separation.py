@@ -2,10 +2,11 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from kernelclust.core.arrays import NOISE, Ints, Matrix, Seed
-from kernelclust.core.checks import check_number
-from kernelclust.core.graph import cluster_cuts, neighbour_graph
+from kernelclust.core.checks import check_number, unique_rows
+from kernelclust.core.graph import neighbour_graph
 from kernelclust.metrics.labels import coverage, scorable_codes
 from kernelclust.metrics.rows import checked_rows, sampled_codes
 
@@ -24,7 +25,8 @@ def neighbour_separation(
 
     For each cluster, the share of its edge weight in the locally scaled neighbour graph that
     stays inside it, rescaled so that random labels get 0 and a cluster that no edge leaves
-    gets 1. The index is the mean over clusters.
+    gets 1. The index is the mean over clusters. Copies of a row are joined to each other and
+    share their neighbours, so that they do not crowd out all other rows.
 
     Parameters
     ----------
@@ -52,12 +54,22 @@ def separations(
     rows = np.arange(X.shape[0])
     if sample_size is not None:
         rows = rows[(sampled_codes(labellings, sample_size, seed) != NOISE).any(axis=0)]
-    _, affinity = neighbour_graph(X[rows], n_neighbours)
-    return [_kept_inside(affinity, codes[rows]) * coverage(codes) for codes in labellings]
+    first, nodes = unique_rows(X[rows])
+    _, affinity = neighbour_graph(X[rows[first]], n_neighbours)
+    return [_kept_inside(affinity, nodes, codes[rows]) * coverage(codes) for codes in labellings]
 
 
-def _kept_inside(affinity: Matrix, codes: Ints) -> float:
-    cuts, volumes = cluster_cuts(affinity, codes)
+def _kept_inside(affinity: Matrix, nodes: Ints, codes: Ints) -> float:
+    """`nodes` gives the place of each row in the graph."""
+    clustered = codes != NOISE
+    counts = sparse.csr_array(
+        (np.ones(clustered.sum()), (nodes[clustered], codes[clustered])),
+        shape=(affinity.shape[0], codes.max() + 1),
+    )
+    between_clusters = counts.T @ (affinity @ counts + counts)
+    totals = between_clusters.sum(axis=1)
+    cuts = totals - between_clusters.diagonal()
+    volumes = totals - counts.sum(axis=0)  # no row is joined to itself
     by_chance = volumes * (1 - volumes / (volumes.sum() or 1))
     shares = np.divide(cuts, by_chance, out=np.ones(len(cuts)), where=by_chance > 0)
     return float(1 - shares.mean())

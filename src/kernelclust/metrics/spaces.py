@@ -39,6 +39,8 @@ def distance_tiles(
         raise ValueError("Give a metric or a kernel, not both.")
     if kernel is None and sigma is not None:
         raise ValueError("sigma is the width of a kernel: give kernel='rbf' or another too.")
+    if p != 2 and metric != "minkowski":
+        raise ValueError("p is the power of a Minkowski distance: give metric='minkowski' too.")
     if metric == "precomputed":
         distances = np.ascontiguousarray(dense(X))
         check_distances(distances)
