@@ -9,6 +9,7 @@ import pytest
 
 import kernelclust
 from kernelclust.report import result, sources
+from kernelclust.report.folder import staged
 
 COMMANDS = ("cluster", "assign", "compare", "reproduce", "methods")
 CLUSTER = ("cluster", "shop.csv", "-k", "3", "--method", "k-means", "--out", "result")
@@ -106,6 +107,37 @@ def test_a_fault_while_writing_loses_nothing(run, shop, monkeypatch, fault, word
         assert words in outcome.err
     assert set(Path().rglob("*")) == before
     assert Path("earlier/labels.csv").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("n_moves", [1, 3, 5])
+def test_an_interrupted_replacement_never_mixes_two_results(tmp_path, monkeypatch, n_moves):
+    names, move, seen = ("labels.csv", "model.kcm", "summary.json"), Path.replace, []
+
+    def texts():
+        return [path.read_text() for path in tmp_path.iterdir() if path.is_file()]
+
+    def interrupted_move(source, target):
+        move(source, target)
+        seen.append(set(texts()))  # what a kill would leave
+        if len(seen) == n_moves:
+            raise KeyboardInterrupt
+
+    for name in names:
+        (tmp_path / name).write_text("earlier")
+    monkeypatch.setattr(Path, "replace", interrupted_move)
+    with pytest.raises(KeyboardInterrupt), staged(tmp_path, force=True) as stage:
+        for name in names:
+            (stage / name).write_text("new")
+    assert {"earlier", "new"} not in seen
+    assert texts() == ["earlier"] * 3
+
+
+def test_what_a_killed_run_left_goes_with_the_next_result(tmp_path):
+    killed, other = (staged(tmp_path / name, force=False) for name in ("result", "result-2"))
+    left, in_use = killed.__enter__(), other.__enter__()
+    with staged(tmp_path / "result", force=False):
+        assert left.exists()
+    assert (left.exists(), in_use.exists()) == (False, True)
 
 
 def test_an_unwritable_folder_is_found_before_the_work(run, shop, monkeypatch):

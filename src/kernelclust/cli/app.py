@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import shlex
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -76,6 +77,7 @@ def _take_over_process() -> None:
     # again at exit, would take a quarter of a small command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `kill` tidies up too
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a narrow encoding must not cost the result
 

@@ -14,7 +14,7 @@ from kernelclust.models import save
 from kernelclust.report.cluster_summary import draw_clustering, summarise_clustering
 from kernelclust.report.clustering import Announce, Clustering, Request, recorded_warnings
 from kernelclust.report.evidence import gather_evidence
-from kernelclust.report.folder import LABELS_FILE, MODEL_FILE, RESULT_FILES, staged
+from kernelclust.report.folder import LABELS_FILE, MODEL_FILE, staged
 from kernelclust.report.result import Report
 from kernelclust.report.sources import Source, shape
 from kernelclust.report.standing import standings, tally
@@ -58,7 +58,7 @@ def segment_partitions(
             tallies.append(tally(standings(table)))
             yield table
 
-    with staged(out, RESULT_FILES, force=force) as stage:
+    with staged(out, force=force) as stage:
         announce("Labelling every row")
         write_csv(tallied(), stage / LABELS_FILE)
         announce("Writing the report")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from kernelclust.report import terminal
-from kernelclust.report.folder import RESULT_FILES, staged
+from kernelclust.report.folder import staged
 from kernelclust.report.page import framed, render_page
 from kernelclust.report.summary import Summary
 
@@ -37,7 +37,7 @@ class Report:
 
         Raises `FileExistsError` if `folder` holds an earlier result, unless `force` is set.
         """
-        with staged(Path(folder), RESULT_FILES, force=force) as stage:
+        with staged(Path(folder), force=force) as stage:
             self.write(stage)
 
     def write(self, folder: Path) -> None:
