@@ -34,13 +34,13 @@ class Body:
     def has_quotes(self) -> bool:
         return self.data.find(b'"', self.start) >= 0
 
-    def columns(self, mark: str, fractions: list[int]) -> list[Cells]:
-        """Columns of text, but of floats for the `fractions` if Arrow can read all of those."""
-        if fractions:
+    def columns(self, mark: str, numeric: dict[int, Any]) -> list[Cells]:
+        """Columns of text, but of the types in `numeric` if Arrow can read all of those."""
+        if numeric:
             with suppress(pa.ArrowInvalid):
-                return self._parse(mark, fractions)
+                return self._parse(mark, numeric)
         try:
-            return self._parse(mark, [])
+            return self._parse(mark, {})
         except pa.ArrowInvalid as error:
             self._check_rows()
             raise ValueError(f"The text cannot be read as a table: {first_line(error)}") from None
@@ -74,7 +74,7 @@ class Body:
                 break
         return stop + len(next(separators.lines(self.data, stop), b"").rstrip(b"\x1a"))
 
-    def _parse(self, mark: str, fractions: list[int]) -> list[Cells]:
+    def _parse(self, mark: str, numeric: dict[int, Any]) -> list[Cells]:
         stop = self._stop()
         if stop <= self.start:
             return [pa.chunked_array([], TEXT)] * len(self.names)
@@ -83,9 +83,9 @@ class Body:
             return "error" if row.text.replace(self.delimiter, "").strip() else "skip"
 
         names = numbered_names(len(self.names))
-        types = dict.fromkeys(names, TEXT) | {names[at]: pa.float64() for at in fractions}
+        types = {name: numeric.get(at, TEXT) for at, name in enumerate(names)}
         # Small blocks suit the cache, but each column of each block has a cost, text most of all.
-        n_text = len(names) - len(fractions)
+        n_text = len(names) - len(numeric)
         block_size = _BLOCK_BYTES * min(256, 1 + min(3, n_text // 3) + len(names) // 50)
         options = (
             pyarrow.csv.ReadOptions(

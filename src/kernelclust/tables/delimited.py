@@ -3,6 +3,9 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
 
 from kernelclust.tables import separators
 from kernelclust.tables.body import Body
@@ -10,12 +13,12 @@ from kernelclust.tables.decoding import as_utf8, find_encoding
 from kernelclust.tables.dialect import Dialect, Grid
 from kernelclust.tables.layout import common_width, find_layout
 from kernelclust.tables.limits import check_shape
-from kernelclust.tables.numerals import evident_mark
+from kernelclust.tables.numerals import are_plain_counts, evident_mark
 from kernelclust.tables.sources import Bytes
 from kernelclust.tables.spelling import counted, gap_spellings, key, numbered_names
 
 _SEPARATOR_LINE = re.compile(rb'"?sep=([ -~\t])"?(?:\r\n?|\n)')
-_GLANCE_ROWS = 8
+_GLANCE_ROWS = 20
 
 
 def read_delimited(data: Bytes, dialect: Dialect, usual_encoding: str | None) -> Grid:
@@ -43,10 +46,10 @@ def read_delimited(data: Bytes, dialect: Dialect, usual_encoding: str | None) ->
         data = data[:start] + re.sub(rb'("[^"]*")|' + padding, rb"\1", data[start:])
 
     body = Body(data, start, delimiter, layout.names or numbered_names(layout.width), gaps)
-    mark, fractions = _columns_of_fractions(head.rows[layout.start :], body, dialect)
+    mark, numeric = _evident_numbers(head.rows[layout.start :], body, dialect)
     with ThreadPoolExecutor(1) as pool:
         n_lines = pool.submit(body.n_lines)
-        columns = body.columns(mark, fractions)
+        columns = body.columns(mark, numeric)
     notes = list(layout.notes)
     if dialect.encoding is None and not encoding.startswith("utf"):
         notes.append(f"Read as {encoding}. If letters look wrong, name another with --encoding.")
@@ -83,15 +86,18 @@ def _may_be_one_column(rows: list[list[str]]) -> bool:
     )
 
 
-def _columns_of_fractions(
+def _evident_numbers(
     rows: list[list[str]], body: Body, dialect: Dialect
-) -> tuple[str, list[int]]:
-    """The decimal mark that the first rows show, and the columns in which they show it."""
+) -> tuple[str, dict[int, Any]]:
+    """The decimal mark that the first rows show, and the type of each column of plain numbers."""
     rows = [row for row in rows[:_GLANCE_ROWS] if len(row) == len(body.names)]
     text_before, gaps = set(map(key, dialect.text_columns)), set(body.gaps)
-    marks = [
-        "" if key(name) in text_before else evident_mark([c for c in cells if c not in gaps])
-        for name, cells in zip(body.names, zip(*rows, strict=True), strict=False)
-    ]
-    mark = max(".,", key=marks.count)
-    return mark, [at for at, each in enumerate(marks) if each == mark]
+    columns = {
+        at: [row[at] for row in rows if row[at] not in gaps]
+        for at, name in enumerate(body.names)
+        if key(name) not in text_before
+    }
+    marks = {at: evident_mark(cells) for at, cells in columns.items()}
+    mark = max(".,", key=list(marks.values()).count)
+    fractions = {at: pa.float64() for at in columns if marks[at] == mark}
+    return mark, fractions | {at: pa.int64() for at in columns if are_plain_counts(columns[at])}

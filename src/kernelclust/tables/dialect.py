@@ -25,7 +25,7 @@ class Dialect:
 
 @dataclass(frozen=True)
 class Grid:
-    """A text file or a sheet as columns with nulls for gaps: text, or floats read by `mark`."""
+    """A text file or a sheet as columns with nulls for gaps: text, or numbers read by `mark`."""
 
     columns: list[Cells]
     names: list[str] | None

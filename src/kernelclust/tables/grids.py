@@ -47,15 +47,16 @@ def typed_table(grid: Grid, like: Dialect) -> Table:
     text_before = set(map(key, grid.dialect.text_columns))
 
     def numerals_in(name: str) -> Numerals | None:
-        if named[name].type == pa.float64():
-            return Numerals({grid.mark: as_numbers(named[name])})
+        if named[name].type != TEXT:
+            mark = grid.mark if named[name].type == pa.float64() else ""
+            return Numerals({mark: as_numbers(named[name])})
         return None if key(name) in text_before else read_numerals(named[name], gaps)
 
     def column(name: str) -> Any:
         cells = named[name]
         if name in numbers:
             values = numbers[name].values(mark, name, cells)
-            if cells.type == pa.float64() or not is_code(cells, values):
+            if cells.type != TEXT or not is_code(cells, values):
                 exact = is_whole(values) and are_exact(values)
                 return values.astype(np.int64 if exact else np.float64, copy=False)
         trimmed = pc.utf8_trim_whitespace(cells)  # only padding can still hide a gap

@@ -28,6 +28,7 @@ _NUMBER_LIKE = re.compile(
 )
 _DECLARED = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?(?:e[-+]?\d+)?|inf)", re.ASCII | re.IGNORECASE)
 _WHOLE = re.compile(r"[-+]?\d+")
+_COUNT = re.compile(r"0|-?[1-9]\d{0,8}", re.ASCII)
 # By decimal mark: a plain number, and one that cannot be read as grouped thousands.
 _PLAIN = {
     mark: (
@@ -78,6 +79,12 @@ def evident_mark(cells: Sequence[str]) -> str:
         if all(map(plain.fullmatch, cells)) and any(map(telling.fullmatch, cells)):
             return mark
     return ""
+
+
+def are_plain_counts(cells: Sequence[str]) -> bool:
+    """Whether a few cells are whole numbers that are too short, or too uneven, to be a code."""
+    lengths = set(map(len, cells))
+    return all(map(_COUNT.fullmatch, cells)) and (len(lengths) > 1 or lengths in ({1}, {2}))
 
 
 def read_numerals(cells: Cells, gaps: Sequence[str]) -> Numerals | None:
