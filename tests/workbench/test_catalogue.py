@@ -141,6 +141,16 @@ def test_sparse_rows_can_be_compared_by_every_method():
     assert table["ari"].min(skipna=False) > 0.95
 
 
+@pytest.mark.parametrize("name", ["Ward", "Gaussian-mixture", "Mean-shift"])
+def test_a_method_for_dense_rows_takes_sparse_ones_up_to_a_size(name):
+    X = sparse.csr_array(THREE_BLOBS)
+    fit = fit_method(name, X, 3)
+    assert same_partition(TRUTH, fit.labels)
+    np.testing.assert_array_equal(fit.predictor.labels(X), fit.labels)
+    with pytest.raises(ValueError, match="needs dense rows"):
+        fit_predictor(find_method(name).estimator, sparse.eye_array(10_000, format="csr"))
+
+
 def test_names_match_in_any_case_and_a_misspelling_gets_a_hint():
     assert find_method("fcm-ii-FS").name == "FCM-II-fs"
     assert find_method("kmeans").name == "K-means"
@@ -152,6 +162,7 @@ def test_groups_expand_and_namesakes_are_told_apart():
     chosen = select_methods(["hierarchical", "ward", KMeans(), KMeans(init="random")])
     names = [method.name for method in chosen]
     assert names == ["Ward", "Agglomerative", "Divisive", "KMeans", "KMeans (2)"]
+    assert select_methods(np.array(names[:3])) == chosen[:3]
 
 
 @parametrize_with_checks([SpectralCut(3), GraphCommunities(), SeededMeanShift(n_seeds=8)])

@@ -104,6 +104,7 @@ def test_a_comparison_in_which_everything_fails_says_why(y):
         ({"grids": {"FCM-I": {"m": [2, 0.7]}}}, "FCM-I: m must be .* > 1"),
         ({"grids": {"FCM-I-fs": {"sigma": [np.nan]}}}, "sigma must be"),
         ({"grids": {"FCM-I": {"m": []}}}, "no values for m"),
+        ({"grids": {"FCM-I": [2, 3]}}, "must map each parameter"),
         ({"grids": {"Ward": {"linkage": ["ward"]}}}, "grid for 'Ward'"),
         ({"methods": [(KMeans(), {"k": [2]})]}, "no parameter 'k'"),
         ({"grids": {"K-means": {"random_state": [1, 2]}}}, "cannot be swept"),
@@ -166,6 +167,17 @@ def test_large_data_is_compared_on_one_sample_and_unlabelled_rows_are_not_scored
     assert adjusted_rand_score(truth[partition.index], partition) == 1
 
 
+def test_a_class_that_the_sample_misses_is_mentioned():
+    y = np.r_[groups(2, 50_000), 2]
+    result = compare(normal(len(y), 1), y, methods="k-means", repeats=1, max_rows=100)
+    assert "no row of 1 rare class" in " ".join(result.notes)
+
+
+def test_classes_coded_minus_one_and_one_are_two_classes():
+    table = compare(BLOBS, 2 * groups(2, 40) - 1, methods="k-means", repeats=1).table
+    assert (table.loc[0, "n_clusters"], table.loc[0, "ari"]) == (2, 1)
+
+
 def test_a_collapsed_setting_is_passed_over_or_else_named():
     chosen = compare("iris", methods="FCM-II", grids={"FCM-II": {"lam": [5.4, 0.1]}}, repeats=3)
     assert list(chosen.settings["collapsed"]) == [True, False]
@@ -193,7 +205,15 @@ def test_calling_most_rows_noise_loses_and_shows_in_the_coverage():
 
 def test_a_far_outlier_does_not_spoil_the_grids():
     X, y = np.r_[BLOBS, [[1e6, 1e6]]], [*groups(2, 40), 2]
-    assert list(compare(X, y, repeats=3).table["free_ari"]) == [1] * 8
+    table = compare(X, y, methods=["paper", "model"], repeats=3).table
+    assert list(table["free_ari"]) == [1] * 10
+
+
+def test_a_kernel_in_the_users_grid_gets_values_that_suit_it():
+    grids = {"FCM-II-fs": {"kernel": ["laplacian", "linear", "graph"]}}
+    settings = compare(1e3 * IRIS, SPECIES, methods=list(grids), grids=grids, repeats=2).settings
+    assert list(settings["param_kernel"]) == ["laplacian"] * 18 + ["linear", "graph"]
+    assert settings.groupby("param_kernel")["ari"].max().min() > 0.7
 
 
 def test_a_gap_is_within_noise_up_to_twice_its_standard_error():

@@ -66,6 +66,11 @@ def test_degenerate_fits_and_coinciding_centres_are_flagged(table):
     assert (table.loc[sorted(DEGENERATE), "flags"] != "").all()
 
 
+def test_ties_go_to_the_first_cluster_as_in_the_paper(table):
+    tied = table.loc[[("breast", "FCM-I-km"), ("breast", "FCM-II-km")]]
+    np.testing.assert_allclose(tied["errors"], tied["paper_errors"], atol=3)
+
+
 def test_the_other_rows_differ_and_say_so(table):
     others = table.drop(sorted(EXACT | CLOSE | DEGENERATE))
     assert len(others) == 11

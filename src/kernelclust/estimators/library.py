@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.special import digamma
 from sklearn.cluster import DBSCAN, Birch, KMeans, MeanShift, MiniBatchKMeans
 from sklearn.mixture import BayesianGaussianMixture, GaussianMixture
+from sklearn.utils import get_tags
 
 from kernelclust.core.arrays import Floats, Ints, Matrix, renumber
 from kernelclust.core.library_rules import MixtureRule, NearestCentre
@@ -15,6 +16,7 @@ from kernelclust.core.neighbours import NeighbourVote
 from kernelclust.core.prediction import Predictor
 from kernelclust.estimators.base import Clusterer
 
+_DENSE_CELLS = 50_000_000
 _NEAREST_CENTRE = (KMeans, MiniBatchKMeans, MeanShift)
 _MIXTURES = (GaussianMixture, BayesianGaussianMixture)
 _POSITION_PARAMETERS = ("init", "seeds", "means_init", "mean_prior")
@@ -23,9 +25,8 @@ _TRANSLATABLE = (*_NEAREST_CENTRE, *_MIXTURES, Birch, DBSCAN)
 
 def fit_labels(estimator: Any, X: Matrix) -> Ints:
     """Fit `estimator` and return the cluster of each row."""
+    X = _readable(estimator, X)
     origin = _origin(estimator, X)
-    if sparse.issparse(X):  # a csr_matrix narrows its indices to the 32 bits that KMeans demands
-        X = sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape)
     labels = np.asarray(estimator.fit_predict(X if origin is None else X - origin))
     if labels.shape != (X.shape[0],):
         raise ValueError(f"fit_predict gave shape {labels.shape} for {X.shape[0]} rows.")
@@ -37,6 +38,7 @@ def fit_predictor(estimator: Any, X: Matrix) -> tuple[Ints, Predictor]:
 
     The rule is the method's own where that is known, and else a vote of neighbours.
     """
+    X = _readable(estimator, X)
     labels = fit_labels(estimator, X)
     if isinstance(estimator, Clusterer):
         return labels, estimator.predictor_
@@ -62,6 +64,21 @@ def assign_to_centres(
     used, labels = np.unique(NearestCentre(centres, clusters).labels(X), return_inverse=True)
     kept = np.isin(clusters, used)
     return labels, NearestCentre(centres[kept], np.searchsorted(used, clusters[kept]))
+
+
+def _readable(estimator: Any, X: Matrix) -> Matrix:
+    """Sparse rows in a form that the estimator takes."""
+    if not sparse.issparse(X):
+        return X
+    if get_tags(estimator).input_tags.sparse:
+        # A csr_matrix narrows its indices to the 32 bits that KMeans demands.
+        return sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape)
+    if X.shape[0] * X.shape[1] > _DENSE_CELLS:
+        raise ValueError(
+            f"{type(estimator).__name__} needs dense rows, and {X.shape[0]:,} x {X.shape[1]:,} "
+            "is too large for that. Reduce the columns first, as with TruncatedSVD."
+        )
+    return X.toarray()
 
 
 def _origin(estimator: Any, X: Matrix) -> Floats | None:

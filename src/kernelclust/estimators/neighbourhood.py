@@ -19,11 +19,11 @@ class _GraphClusterer(Clusterer):
     """Partitions the locally scaled neighbour graph; new rows follow their neighbours."""
 
     _accepts_sparse = True
-    n_neighbours: int
+    n_neighbors: int
     random_state: Seed
 
     def check_params(self) -> None:
-        check_number("n_neighbours", self.n_neighbours, at_least=1, whole=True)
+        check_number("n_neighbors", self.n_neighbors, at_least=1, whole=True)
 
     def fit(self, X: Matrix, y: Any = None) -> Self:
         X = self._training_rows(X)
@@ -39,10 +39,10 @@ class SpectralCut(_GraphClusterer):
     """The relaxed minimum normalised cut: k-means on the graph's leading eigenvectors."""
 
     def __init__(
-        self, n_clusters: int = 8, *, n_neighbours: int = 15, random_state: Seed = None
+        self, n_clusters: int = 8, *, n_neighbors: int = 15, random_state: Seed = None
     ) -> None:
         self.n_clusters = n_clusters
-        self.n_neighbours = n_neighbours
+        self.n_neighbors = n_neighbors
         self.random_state = random_state
 
     def check_params(self) -> None:
@@ -51,7 +51,7 @@ class SpectralCut(_GraphClusterer):
 
     def _partition(self, X: Matrix, seed: int) -> Ints:
         check_enough_rows(X, self.n_clusters)
-        _, affinity = neighbour_graph(X, self.n_neighbours)
+        _, affinity = neighbour_graph(X, self.n_neighbors)
         embedding = normalize(spectral_embedding(affinity, self.n_clusters))
         kmeans = KMeans(self.n_clusters, n_init=5, random_state=seed)
         return np.asarray(kmeans.fit_predict(embedding))
@@ -61,10 +61,10 @@ class GraphCommunities(_GraphClusterer):
     """Louvain communities of the graph. A higher `resolution` gives more of them."""
 
     def __init__(
-        self, resolution: float = 0.2, *, n_neighbours: int = 15, random_state: Seed = None
+        self, resolution: float = 0.2, *, n_neighbors: int = 15, random_state: Seed = None
     ) -> None:
         self.resolution = resolution
-        self.n_neighbours = n_neighbours
+        self.n_neighbors = n_neighbors
         self.random_state = random_state
 
     def check_params(self) -> None:
@@ -75,7 +75,7 @@ class GraphCommunities(_GraphClusterer):
         from sknetwork.clustering import Louvain  # slow to import
 
         check_enough_rows(X, 2)
-        _, affinity = neighbour_graph(X, self.n_neighbours)
+        _, affinity = neighbour_graph(X, self.n_neighbors)
         louvain = Louvain(
             self.resolution, random_state=seed, return_probs=False, return_aggregate=False
         )

@@ -152,6 +152,7 @@ METHODS = (
         scaled={
             "reg_covar": grids.variance_floor,
             "covariance_prior": grids.covariance_prior,
+            "mean_precision_prior": grids.mean_precision,
             "n_components": grids.most_components,
         },
         max_rows=5_000,
@@ -189,7 +190,7 @@ METHODS = (
     Method(
         "Spectral",
         SpectralCut(),
-        {"n_neighbours": (7, 15, 30)},
+        {"n_neighbors": (7, 15, 30)},
         family="graph",
         summary="The minimum normalised cut of the neighbour graph, relaxed",
         max_rows=20_000,
@@ -270,14 +271,16 @@ def select_methods(methods: Any, own_grids: Mapping[str, Params] | None = None) 
     if isinstance(methods, Mapping):
         chosen = [replace(find_method(item), name=str(name)) for name, item in methods.items()]
     else:
-        items = methods if isinstance(methods, list | tuple | set) else [methods]
-        items = [methods] if _has_grid(methods) else items
+        is_one = isinstance(methods, str) or _has_grid(methods) or not isinstance(methods, Iterable)
+        items = [methods] if is_one else methods
         chosen = _named_apart(dict.fromkeys(m for item in items for m in _expand(item)))
     if not chosen:
         raise ValueError("methods is empty: name at least one method.")
     for name, grid in (own_grids or {}).items():
         if _key(name) not in (_key(method.name) for method in chosen):
             raise ValueError(f"There is a grid for {name!r}, but the methods are {_names(chosen)}.")
+        if not isinstance(grid, Mapping):
+            raise ValueError(f"The grid of {name} must map each parameter's name to its values.")
         chosen = [m.with_grid(grid) if _key(m.name) == _key(name) else m for m in chosen]
     for method in chosen:
         method.check()

@@ -1,24 +1,22 @@
 """The unit of work in a sweep: the repeated runs of one method at one setting."""
 
 import time
+from copy import copy
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from sklearn.utils import get_tags
 
-from kernelclust.core.arrays import Floats, Ints, Matrix, dense, generator, renumber, sample_indices
+from kernelclust.core.arrays import Floats, Ints, Matrix, generator, renumber, sample_indices
 from kernelclust.core.parallel import one_thread
+from kernelclust.core.sharing import Cache
 from kernelclust.estimators.central import CentralClusterer
 from kernelclust.estimators.library import fit_labels, fit_predictor
 from kernelclust.workbench.method import seeded
 
 # What the central methods tell of each run. Other methods leave these as NaN.
 DIAGNOSTICS = ("objective", "n_iter", "n_distinct", "flat", "decided")
-
-_DENSE_CELLS = 25_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +27,8 @@ class Cell:
     X: Matrix
     seeds: tuple[int, ...]
     max_rows: int | None = None
+    # Where memberships round to a tie, the paper takes the first cluster and we the nearest.
+    first_of_ties: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,15 @@ class Outcome:
         return cls(error=" ".join(f"{type(error).__name__}: {error}".split()))
 
 
-def run_cell(cell: Cell, cache: dict[Any, Any]) -> Outcome:
+def run_cell(cell: Cell, cache: Cache) -> Outcome:
     """Do a cell's runs on one thread. `cache` holds the kernel that cells of one width share."""
     start = time.perf_counter()
     try:
         with one_thread():
-            labels, diagnostics = (_stacked_runs if _stacks(cell) else _separate_runs)(cell, cache)
+            runs = _stacked_runs(cell, cache) if _stacks(cell) else _separate_runs(cell)
     except Exception as error:  # a user's estimator may raise anything
         return Outcome.failure(error)
+    labels, diagnostics = runs
     seconds = (time.perf_counter() - start) / len(cell.seeds)
     # Numbered alike, runs that found the same partition are equal and are scored only once.
     compact = np.array([renumber(run) for run in labels], np.min_scalar_type(-2 - labels.max()))
@@ -77,16 +78,17 @@ def _stacks(cell: Cell) -> bool:
     return estimator.n_init == 1 and isinstance(estimator.init, str)
 
 
-def _stacked_runs(cell: Cell, cache: dict[Any, Any]) -> tuple[Ints, Floats]:
-    estimator = seeded(cell.estimator, cell.seeds[0])
-    runs = estimator.fit_runs(_readable_rows(cell), len(cell.seeds), cache=cache)
+def _stacked_runs(cell: Cell, cache: Cache) -> tuple[Ints, Floats]:
+    estimator = copy(cell.estimator)  # a clone takes as long as a small run
+    estimator.random_state = cell.seeds[0]
+    runs = estimator.fit_runs(cell.X, len(cell.seeds), cache=cache)
     diagnostics = [[getattr(run, name) for name in DIAGNOSTICS] for run in runs]
-    return np.array([run.labels for run in runs]), np.array(diagnostics, dtype=np.float64)
+    labels = [run.memberships.argmax(1) if cell.first_of_ties else run.labels for run in runs]
+    return np.array(labels), np.array(diagnostics, dtype=np.float64)
 
 
-def _separate_runs(cell: Cell, cache: dict[Any, Any]) -> tuple[Ints, Floats]:
-    X = _readable_rows(cell)
-    labels, diagnostics = [], []
+def _separate_runs(cell: Cell) -> tuple[Ints, Floats]:
+    X, labels, diagnostics = cell.X, [], []
     for seed in cell.seeds:
         estimator = seeded(cell.estimator, seed)
         if cell.max_rows is None:
@@ -105,11 +107,3 @@ def _diagnostics(estimator: Any) -> list[float]:
     elif hasattr(estimator, "lower_bound_"):  # of a mixture's log likelihood
         found["objective"] = -estimator.lower_bound_
     return [float(value) if isinstance(value, Real) else np.nan for value in found.values()]
-
-
-def _readable_rows(cell: Cell) -> Matrix:
-    """Sparse rows of modest size are made dense for a method that takes no others."""
-    X = cell.X
-    if not sparse.issparse(X) or X.shape[0] * X.shape[1] > _DENSE_CELLS:
-        return X
-    return X if get_tags(cell.estimator).input_tags.sparse else dense(X)

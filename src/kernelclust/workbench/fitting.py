@@ -1,11 +1,13 @@
 """Fitting one method, whichever it is, so that it labels every row and new rows too."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from kernelclust.core.arrays import Ints, Matrix, Seed, generator
 from kernelclust.core.checks import check_enough_rows, check_number
 from kernelclust.core.criterion import judge
+from kernelclust.core.parallel import parallel_map
 from kernelclust.core.prediction import Predictor
 from kernelclust.estimators.library import fit_predictor
 from kernelclust.metrics.rows import checked_rows
@@ -111,7 +113,7 @@ def _nearest_count(
         return default
     points = method.with_values(params).points(Scales(X))
     others = [point for point in points if describe(point) != describe(default.parameters)]
-    fits = [default, *(_fit(method, X, None, seed, point) for point in others)]
+    fits = [default, *parallel_map(partial(_fit, method, X, None, seed), others)]
     # One cluster is near to two in number, but is no partition.
     fits = [fit for fit in fits if fit.n_clusters >= min(2, n_clusters)] or fits
     least = min(abs(fit.n_clusters - n_clusters) for fit in fits)

@@ -3,7 +3,7 @@
 Each function takes the scales of the data and the parameters fixed so far.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -33,7 +33,7 @@ class Scales:
         self._X = X
         self.n_rows: int = X.shape[0]
         self._probes = sample_indices(self.n_rows, _PROBE_ROWS, generator(0))
-        self._critical: dict[float | None, tuple[float, float]] = {}
+        self._critical: dict[tuple[str, float] | None, tuple[float, float]] = {}
 
     @cached_property
     def median_distance(self) -> float:
@@ -48,23 +48,30 @@ class Scales:
 
     @cached_property
     def column_variances(self) -> Floats:
-        probes = dense(self._X[self._probes])
-        return np.asarray((probes - probes[0]).var(axis=0, dtype=np.float64))
+        rows = dense(self._typical_rows)
+        return np.asarray((rows - rows[0]).var(axis=0, dtype=np.float64))
+
+    @cached_property
+    def outlier_pull(self) -> float:
+        """The squared distance by which far outliers drag the mean."""
+        means = [rows.mean(axis=0, dtype=np.float64) for rows in (self._X, self._typical_rows)]
+        return float(np.square(means[0] - means[1]).sum())
 
     @cached_property
     def _typical_rows(self) -> Matrix:
-        """The probes without far outliers, one of which could inflate lam a billionfold."""
+        """The probes without far outliers, one of which could inflate a variance a billionfold."""
         probes = self._X[self._probes]
         remoteness = np.sqrt(np.median(squared_distances(probes, probes), axis=1))
         return probes[remoteness <= _FAR * max(self.median_distance, np.median(remoteness))]
 
-    def critical_values(self, sigma: float | str | None) -> tuple[float, float]:
-        """The m and lam at which memberships go flat, for a Gaussian kernel or (None) without."""
-        width = self.median_distance if isinstance(sigma, str) else sigma
-        if width not in self._critical:
-            kernel = None if width is None else Kernel("rbf", width)
-            self._critical[width] = critical_values(self._typical_rows, kernel)
-        return self._critical[width]
+    def critical_values(self, point: Params) -> tuple[float, float]:
+        """The m and lam at which memberships go flat, with the point's kernel if it has one."""
+        sigma, key = point.get("sigma"), None
+        if sigma is not None:
+            key = point.get("kernel", "rbf"), self.median_distance if sigma == "auto" else sigma
+        if key not in self._critical:
+            self._critical[key] = critical_values(self._typical_rows, Kernel(*key) if key else None)
+        return self._critical[key]
 
     def neighbour_distances(self, rank: int, metric: Any = "minkowski", power: float = 2) -> Floats:
         """For some rows, the distance to the neighbour of that rank, where it is not a copy."""
@@ -82,18 +89,26 @@ class Scales:
         return float(np.median(self.neighbour_distances(max(2, round(share * self.n_rows)))))
 
 
-def widths(scales: Scales, point: Params) -> list[float]:
-    return scales.widths
+def widths(scales: Scales, point: Params) -> Sequence[float | str]:
+    return scales.widths if _is_radial(point) else ["auto"]
 
 
-def exponents(scales: Scales, point: Params) -> list[float]:
-    critical = min(scales.critical_values(point.get("sigma"))[0], _LARGEST_EXPONENT)
+def exponents(scales: Scales, point: Params) -> Sequence[float | str]:
+    if not _is_radial(point):
+        return ["auto"]
+    critical = min(scales.critical_values(point)[0], _LARGEST_EXPONENT)
     return [1 + share * (critical - 1) for share in _EXPONENT_SHARES]
 
 
-def temperatures(scales: Scales, point: Params) -> list[float]:
-    critical = scales.critical_values(point.get("sigma"))[1]
-    return [share * critical for share in _TEMPERATURE_SHARES]
+def temperatures(scales: Scales, point: Params) -> Sequence[float | str]:
+    if not _is_radial(point):
+        return ["auto"]
+    return [share * scales.critical_values(point)[1] for share in _TEMPERATURE_SHARES]
+
+
+def _is_radial(point: Params) -> bool:
+    """Other kernels, from a user's grid, have scales that only their estimator knows."""
+    return Kernel(point.get("kernel", "rbf")).is_radial
 
 
 def core_radii(scales: Scales, point: Params) -> list[float]:
@@ -153,6 +168,12 @@ def covariance_prior(scales: Scales, point: Params) -> Floats | float:
         case "spherical":
             return float(variances.mean())
     return np.diag(variances)
+
+
+def mean_precision(scales: Scales, point: Params) -> float:
+    """The usual 1, unless outliers have dragged the prior mean away from all other rows."""
+    spread = scales.column_variances.sum() + variance_floor(scales, point)
+    return float(spread / (spread + scales.outlier_pull))
 
 
 def most_components(scales: Scales, point: Params) -> int:

@@ -92,8 +92,12 @@ def make_problem(
         max_rows = max(_SAMPLE_ROWS, _ROWS_PER_CLUSTER * ks[-1])
     rows = sample_indices(n_rows, max_rows or n_rows, generator(seed))
     if len(rows) < n_rows:
-        X, truth = X[rows], None if truth is None else truth[rows]
+        X = X[rows]
         notes.append(f"The methods were compared on a sample of {len(rows):,} of {n_rows:,} rows.")
+        if truth is not None:
+            if n_lost := np.setdiff1d(truth, [UNLABELLED, *truth[rows]]).size:
+                notes.append(f"The sample has no row of {n_lost} rare class(es).")
+            truth = truth[rows]
     if truth is not None and (n_gaps := int(np.sum(truth == UNLABELLED))):
         if n_gaps == len(truth):
             raise ValueError("No row of the sample has a label: raise max_rows.")

@@ -150,9 +150,8 @@ def _setting(problem: Problem, row: "pd.Series[Any]", seeds: tuple[int, ...]) ->
     given = {name: row[name] for name in ("sigma", "m", "lam") if pd.notna(row[name])}
     point = {"n_clusters": row["k"], **given}
     estimator = method.configure(Scales(problem.X), point | _protocol(method.name))
-    return Setting(
-        method, point, Cell(estimator, problem.X, seeds if method.is_random else seeds[:1])
-    )
+    cell = Cell(estimator, problem.X, seeds if method.is_random else seeds[:1], first_of_ties=True)
+    return Setting(method, point, cell)
 
 
 def _protocol(method: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kernelclust.core.arrays import Ints, Seed, generator
+from kernelclust.core.arrays import NOISE, Ints, Seed, generator
 from kernelclust.metrics import Contingency
 from kernelclust.workbench.cells import DIAGNOSTICS, Cell, Outcome
 from kernelclust.workbench.grids import Params, Scales
@@ -86,40 +86,36 @@ def run_table(
     problem: Problem, plan: Sequence[Setting], outcomes: Sequence[Outcome]
 ) -> pd.DataFrame:
     """A row for each run; a failed setting has one row, with its reason and no scores."""
-    measure, records = _Measurer(problem.truth), []
-    for number, (setting, outcome) in enumerate(zip(plan, outcomes, strict=True)):
-        shared = {
+    settings = pd.DataFrame(
+        {
             "dataset": problem.name,
-            "method": setting.method.name,
-            "setting": number,
-            "k": setting.point.get("n_clusters"),
-            "parameters": describe(setting.point),
-            **_parameter_columns(setting),
-            "seconds": outcome.seconds,
-            "error": outcome.error,
+            "method": [setting.method.name for setting in plan],
+            "setting": range(len(plan)),
+            "k": [setting.point.get("n_clusters") for setting in plan],
+            "parameters": [describe(setting.point) for setting in plan],
         }
-        runs = [
-            {"run": run, **measure(labels), **dict(zip(DIAGNOSTICS, diagnostics, strict=True))}
-            for run, (labels, diagnostics) in enumerate(
-                zip(outcome.labels, outcome.diagnostics.tolist(), strict=True)
-            )
-        ]
-        records += [shared | run for run in runs or [{}]]
-
-    parameters = dict.fromkeys(name for setting in plan for name in _parameter_columns(setting))
-    scores = [] if problem.truth is None else list(SCORES)
-    columns = ["dataset", "method", "setting", "k", "parameters", *parameters, "run"]
-    columns += ["n_clusters", "coverage", *scores, *DIAGNOSTICS, "seconds", "error"]
-    table = pd.DataFrame(records, columns=columns)
+    )
+    points = pd.DataFrame([dict(setting.point) for setting in plan])
+    points = points.drop(columns="n_clusters", errors="ignore").add_prefix("param_")
+    numbers = [(n, run) for n, o in enumerate(outcomes) for run in range(len(o.labels))]
+    runs = pd.concat(
+        [
+            pd.DataFrame(numbers, columns=["setting", "run"], dtype=int),
+            _measures(problem.truth, [labels for o in outcomes for labels in o.labels]),
+            pd.DataFrame(np.concatenate([o.diagnostics for o in outcomes]), columns=DIAGNOSTICS),
+        ],
+        axis=1,
+    )
+    table = settings.join(points).merge(runs, how="left", on="setting")
+    ends = pd.DataFrame([(o.seconds, o.error) for o in outcomes], columns=["seconds", "error"])
+    table = table.join(ends, on="setting")
     coinciding = table["n_distinct"] < table["k"].astype(float)
     flat = table.pop("flat") == 1
     tied = (table.pop("decided") < _LEAST_DECIDED) & ~coinciding  # ties with no other cause
     table = table.assign(flat=flat, tied=tied, collapsed=flat | tied | coinciding)
-    return table.astype(dict.fromkeys(["k", "run", "n_clusters", "n_iter", "n_distinct"], "Int64"))
-
-
-def _parameter_columns(setting: Setting) -> dict[str, Any]:
-    return {f"param_{name}": value for name, value in setting.point.items() if name != "n_clusters"}
+    for count in ("k", "run", "n_clusters", "n_iter", "n_distinct"):
+        table[count] = table[count].astype("Int64")
+    return table
 
 
 def summarise_runs(runs: pd.DataFrame) -> pd.DataFrame:
@@ -129,8 +125,8 @@ def summarise_runs(runs: pd.DataFrame) -> pd.DataFrame:
     settings = runs.drop_duplicates("setting")[[*constants, "seconds", "error"]]
     settings = settings.set_index("setting")
     settings["n_runs"] = groups["run"].count()
-    for count in ("n_clusters", "n_distinct"):
-        settings[count] = groups[count].quantile(0.5, interpolation="higher")
+    counts = ["n_clusters", "n_distinct"]
+    settings[counts] = groups[counts].quantile(0.5, interpolation="higher")
     settings["coverage"] = groups["coverage"].mean()
     for score in runs.columns.intersection(list(SCORES)):
         settings[score] = groups[score].mean()
@@ -140,24 +136,18 @@ def summarise_runs(runs: pd.DataFrame) -> pd.DataFrame:
     return settings
 
 
-class _Measurer:
-    """Measures each distinct partition once: most runs of a sweep repeat an earlier one."""
-
-    def __init__(self, truth: Ints | None) -> None:
-        self._truth = truth
-        self._known: dict[bytes, dict[str, float]] = {}
-
-    def __call__(self, labels: Ints) -> dict[str, float]:
-        key = labels.tobytes()
-        if key not in self._known:
-            sizes = np.bincount(labels[labels >= 0])
-            measures = {
-                "n_clusters": np.count_nonzero(sizes),
-                "coverage": sizes.sum() / len(labels),
-            }
-            if self._truth is not None:
-                scored = self._truth != UNLABELLED
-                table = Contingency.of(self._truth[scored], labels[scored])
-                measures |= {column: getattr(table, index) for column, index in SCORES.items()}
-            self._known[key] = measures
-        return self._known[key]
+def _measures(truth: Ints | None, partitions: Sequence[Ints]) -> pd.DataFrame:
+    """The size and the scores of each partition. Most runs repeat one that is already known."""
+    distinct = {labels.tobytes(): labels for labels in partitions}
+    measures = {
+        key: [labels.max() + 1, np.mean(labels != NOISE)] for key, labels in distinct.items()
+    }
+    columns = ["n_clusters", "coverage"]
+    if truth is not None:
+        columns += SCORES
+        scored = truth != UNLABELLED
+        for key, labels in distinct.items():
+            table = Contingency.of(truth[scored], labels[scored])
+            measures[key] += [getattr(table, index) for index in SCORES.values()]
+    values = [measures[labels.tobytes()] for labels in partitions]
+    return pd.DataFrame(np.reshape(values, (-1, len(columns))), columns=columns)

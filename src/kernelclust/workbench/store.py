@@ -57,7 +57,15 @@ def _digest(cell: Cell, row_digest: str) -> str:
     owners: list[Any] = [part if inspect.isfunction(part) else type(part) for part in parts]
     code = [_source(owner) for owner in owners]
     versions = (__version__, sklearn.__version__)
-    inputs = (versions, row_digest, cell.estimator, code, cell.seeds, cell.max_rows)
+    inputs = (
+        versions,
+        row_digest,
+        cell.estimator,
+        code,
+        cell.seeds,
+        cell.max_rows,
+        cell.first_of_ties,
+    )
     return str(joblib.hash(inputs))
 
 

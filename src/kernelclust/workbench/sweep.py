@@ -9,6 +9,7 @@ import joblib
 
 from kernelclust.core.checks import check_number
 from kernelclust.core.parallel import serial_blas, thread_count
+from kernelclust.core.sharing import Cache
 from kernelclust.workbench.cells import Cell, Outcome, run_cell
 from kernelclust.workbench.store import Store
 
@@ -59,10 +60,10 @@ def _tasks(cells: list[Cell]) -> Iterator[Any]:
         width = str(getattr(cell.estimator, "sigma", None))
         kernels.setdefault((id(cell.X), width), []).append(number)
     for numbers in kernels.values():
-        cache: dict[Any, Any] = {}
+        cache: Cache = {}
         for number in numbers:
             yield joblib.delayed(_numbered_outcome)(number, cells[number], cache)
 
 
-def _numbered_outcome(number: int, cell: Cell, cache: dict[Any, Any]) -> tuple[int, Outcome]:
+def _numbered_outcome(number: int, cell: Cell, cache: Cache) -> tuple[int, Outcome]:
     return number, run_cell(cell, cache)

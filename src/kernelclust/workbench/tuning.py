@@ -1,18 +1,22 @@
 """Each method's best setting on one data set, chosen with the labels and without them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from kernelclust.core.criterion import judge
+from kernelclust.core.arrays import Ints
+from kernelclust.core.criterion import Verdict, judge_of
 from kernelclust.metrics import INDEXES, internal_indexes
 from kernelclust.workbench.cells import Outcome
 from kernelclust.workbench.method import Method
 from kernelclust.workbench.problems import Problem
 from kernelclust.workbench.ranks import ranking
 from kernelclust.workbench.settings import SCORES, Setting, run_table, summarise_runs
+
+Judge: TypeAlias = Callable[[Sequence[Ints]], Verdict]
 
 _SILHOUETTE_ROWS = 5000
 
@@ -34,10 +38,10 @@ def tune(
     """Choose each method's setting and rank the methods. `score` is used only with labels."""
     runs = run_table(problem, plan, outcomes)
     settings = summarise_runs(runs)
-    usable = _usable(settings)
-    settings["criterion"] = _criterion_within_methods(problem, usable, outcomes)
+    usable, judge = _usable(settings), judge_of(problem.X)
+    settings["criterion"] = _criterion_within_methods(judge, usable, outcomes)
     free = _best(settings.loc[usable.index], "criterion", higher_is_better=True)
-    verdicts = _verdicts_between_methods(problem, free, outcomes)
+    verdicts = _verdicts_between_methods(problem, judge, free, outcomes)
     free = free.drop(columns="criterion").join(verdicts)
 
     if problem.truth is None:
@@ -56,8 +60,10 @@ def tune(
             ],
             axis=1,
         )
-    methods = list(dict.fromkeys(setting.method for setting in plan))
-    about = pd.DataFrame([_about(method, problem, settings) for method in methods])
+    own: dict[Method, list[Any]] = {}
+    for setting, row in zip(plan, settings.itertuples(), strict=True):
+        own.setdefault(setting.method, []).append(row)
+    about = pd.DataFrame([_about(method, problem, rows) for method, rows in own.items()])
     table = about.join(pd.concat([columns, verdicts, best["seconds"]], axis=1), on="method")
     table = table[[*table.columns.drop(["note", "error"]), "note", "error"]]
     for mark in table.columns.intersection(["within_noise", "free_within_noise"]):
@@ -78,15 +84,15 @@ def _usable(settings: pd.DataFrame) -> pd.DataFrame:
 
 
 def _criterion_within_methods(
-    problem: Problem, settings: pd.DataFrame, outcomes: Sequence[Outcome]
+    judge: Judge, settings: pd.DataFrame, outcomes: Sequence[Outcome]
 ) -> "pd.Series[float]":
     """Each method is judged alone, so that its tuning does not depend on its rivals."""
-    scores = pd.Series(0.0, settings.index)
-    for _, own in settings.groupby("method"):
-        if len(own) > 1:
-            candidates = [outcomes[number].best_labels for number in own.index]
-            scores[own.index] = judge(problem.X, candidates).scores
-    return scores
+    scores = dict.fromkeys(settings.index, 0.0)
+    for numbers in settings.groupby("method").groups.values():
+        if len(numbers) > 1:
+            verdict = judge([outcomes[number].best_labels for number in numbers])
+            scores.update(zip(numbers, verdict.scores, strict=True))
+    return pd.Series(scores, dtype=float)
 
 
 def _best(settings: pd.DataFrame, column: str, higher_is_better: bool) -> pd.DataFrame:
@@ -95,7 +101,7 @@ def _best(settings: pd.DataFrame, column: str, higher_is_better: bool) -> pd.Dat
 
 
 def _verdicts_between_methods(
-    problem: Problem, chosen: pd.DataFrame, outcomes: Sequence[Outcome]
+    problem: Problem, judge: Judge, chosen: pd.DataFrame, outcomes: Sequence[Outcome]
 ) -> pd.DataFrame:
     """The criterion over the runs of each chosen setting, and its best run's silhouette."""
     columns = ["criterion", "criterion_sd", "silhouette"]
@@ -105,7 +111,7 @@ def _verdicts_between_methods(
     # The criterion counts agreement, so a method with one run gets as many voices as the others.
     n_voices = int(chosen["n_runs"].max())
     pool = [o.labels[run % len(o.labels)].astype(np.intp) for o in own for run in range(n_voices)]
-    scores = judge(problem.X, pool).scores.reshape(len(own), n_voices)
+    scores = judge(pool).scores.reshape(len(own), n_voices)
     indexes = internal_indexes(
         problem.X, [o.best_labels for o in own], ["silhouette"], sample_size=_SILHOUETTE_ROWS
     )
@@ -125,15 +131,15 @@ def _ranked(chosen: pd.DataFrame, score: str, higher_is_better: bool) -> pd.Data
     return ranking(means, chosen[f"{score}_sd"], chosen["n_runs"]).join(described)
 
 
-def _about(method: Method, problem: Problem, settings: pd.DataFrame) -> dict[str, str]:
-    own = settings[settings["method"] == method.name]
-    failed, ran = own[own["error"] != ""], own[own["error"] == ""]
+def _about(method: Method, problem: Problem, settings: list[Any]) -> dict[str, str]:
+    """A method's row of the table, apart from its scores, from its rows of the settings."""
+    ran, errors = [s for s in settings if not s.error], [s.error for s in settings if s.error]
     notes = [method.sample_note(len(problem.rows))] if method.samples(len(problem.rows)) else []
-    if len(ran) and len(failed):
-        notes.append(f"{len(failed)} of {len(own)} settings failed: {failed['error'].iloc[0]}")
-    if len(ran) and ran["collapsed"].all():
+    if ran and errors:
+        notes.append(f"{len(errors)} of {len(settings)} settings failed: {errors[0]}")
+    if ran and all(s.collapsed for s in ran):
         notes.append("Every setting collapsed: centres coincide, or memberships are flat.")
-    elif (ran["k"] != ran["n_clusters"]).all() and ran["k"].notna().any():
+    elif ran and all(pd.notna(s.k) and s.k != s.n_clusters for s in ran):
         notes.append("No setting gave the number of clusters that was asked for.")
     return {
         "dataset": problem.name,
@@ -141,7 +147,7 @@ def _about(method: Method, problem: Problem, settings: pd.DataFrame) -> dict[str
         "family": method.family,
         "tuned_on": "criterion" if problem.truth is None else "labels",
         "note": " ".join(notes),
-        "error": "" if len(ran) else failed["error"].iloc[0],
+        "error": "" if ran else errors[0],
     }
 
 
