@@ -9,13 +9,35 @@ SPACES = {"fs": "feature", "km": "metric"}
 REPEATS = 20
 
 
-def ours() -> Timing:
-    """All that `compare` does: also the grids, the label-free tuning and the tables."""
+def time_runs(work) -> Timing:
+    seconds, runs = timed(work)
+    means = runs.groupby("setting")[["objective", "ari"]].mean()
+    return Timing(seconds, means.to_dict("list"))
+
+
+def the_sweep() -> Timing:
+    """The grids, the runs and five indexes of each run."""
+    from kernelclust import datasets
+    from kernelclust.workbench.catalogue import select_methods
+    from kernelclust.workbench.problems import make_problem
+    from kernelclust.workbench.settings import cells_of, draw_seeds, plan_settings, run_table
+    from kernelclust.workbench.sweep import sweep
+
+    problem = make_problem("glass", *datasets.load("glass"), (), None, 0)
+
+    def work():
+        plan = plan_settings(problem, select_methods(METHODS), [2], draw_seeds(0, REPEATS))
+        outcomes = sweep(cells_of(plan), n_jobs=None)
+        return run_table(problem, plan, [setting.outcome(outcomes) for setting in plan])
+
+    return time_runs(work)
+
+
+def the_comparison() -> Timing:
+    """All that `compare` does: also the label-free tuning and the ranking, which the peer skips."""
     from kernelclust import compare
 
-    seconds, result = timed(lambda: compare("glass", methods=METHODS, repeats=REPEATS))
-    runs = result.runs.groupby("setting")
-    return Timing(seconds, {name: runs[name].mean().tolist() for name in ("objective", "ari")})
+    return time_runs(lambda: compare("glass", methods=METHODS, repeats=REPEATS).runs)
 
 
 def plain_loop() -> Timing:
@@ -65,13 +87,22 @@ def as_good(our: Timing, peer: Timing) -> tuple[bool, str]:
     )
 
 
+PEERS = {"a loop over the plain transcription": plain_loop}
 CONTESTS = [
     Contest(
         "sweep-glass",
         "The paper's sweep on Glass (grids x 20 runs)",
-        ours,
-        {"a loop over the plain transcription": plain_loop},
+        the_sweep,
+        PEERS,
         target=20,
         judge=as_good,
-    )
+    ),
+    Contest(
+        "sweep-glass-compare",
+        "The same through `compare`, which adds label-free tuning and the ranking",
+        the_comparison,
+        PEERS,
+        target=20,
+        judge=as_good,
+    ),
 ]
