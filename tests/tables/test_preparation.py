@@ -175,6 +175,30 @@ def test_an_undeclared_gap_code_is_pointed_out():
     assert "--na -999" in TablePreparer().fit(frame).columns_[0].action
 
 
+@pytest.mark.parametrize("wild", [4200, -999])
+def test_a_wild_value_does_not_flatten_its_column(wild):
+    truth = groups(2, 500)
+    table = pd.DataFrame({"age": 30 + 25 * truth + 3 * normal(1000), "x": normal(1000, seed=1)})
+    table.loc[7, "age"] = wild
+    preparer = TablePreparer().fit(table)
+    assert "1 wild value capped" in preparer.columns_[0].action
+    assert adjusted_rand_score(truth, k_means(preparer.transform(table), 2)) > 0.98
+
+
+def test_ordinary_numbers_are_standardised_and_new_ones_are_not_capped():
+    rows = NUMBERS.assign(rare=[3, 7] + [0] * (N - 2))
+    later = TablePreparer().fit(rows).transform(100 * rows)
+    np.testing.assert_allclose(later, (100 * rows - rows.mean()) / rows.std(ddof=0))
+
+
+def test_a_rating_in_words_equals_one_in_numbers():
+    words = np.array(["Strongly disagree", "disagree", "Neutral", "Agree", "STRONGLY AGREE"])
+    steps = np.random.default_rng(1).integers(5, size=N)
+    in_words, in_numbers = NUMBERS.assign(q=words[steps]), NUMBERS.assign(q=steps)
+    np.testing.assert_allclose(*(TablePreparer().fit_transform(t) for t in (in_words, in_numbers)))
+    assert TablePreparer(categorical="q").fit_transform(in_words).shape == (N, 8)
+
+
 def test_a_gap_is_filled_from_the_row_and_so_stays_in_its_cluster():
     gappy = NUMBERS.assign(x=NUMBERS["x"].mask(NUMBERS.index % 3 == 0))
     filled = TablePreparer(scale="none").fit_transform(gappy)[:, 0]

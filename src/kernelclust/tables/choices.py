@@ -46,7 +46,9 @@ def fit_recipe(frame: pd.DataFrame, wishes: Wishes) -> Recipe:
         roles = ", ".join(f"{quoted(each.name)} ({each.role})" for each in columns[:6])
         raise ValueError(f"No column is left to cluster: {roles}. Choose some with --columns.")
     columns = [
-        _coded(each, contents[each.name], wishes.scale) if each.name in contents else each
+        _coded(each, contents[each.name], wishes.scale, flags[each.name])
+        if each.name in contents
+        else each
         for each in columns
     ]
     rows = np.flatnonzero(has_values(contents.values()))
@@ -109,13 +111,15 @@ def _chosen(values: Values, flags: set[str], wishes: Wishes, n_rows: int) -> Col
     return column(role, f"{reason}: left out{' (--columns uses it)' * usable}")
 
 
-def _coded(column: Column, content: Content, scale: str) -> Column:
+def _coded(column: Column, content: Content, scale: str, flags: set[str]) -> Column:
     coding: NumberCoding | CategoryCoding
     n_missing = int(gaps_in(content).sum())
     if isinstance(content, Levels):
-        coding = CategoryCoding.fit(content)
+        coding = CategoryCoding.fit(content, may_be_rating="--categorical" not in flags)
         n_levels = len(coding.levels)
         steps = [f"{n_levels:,} categories" if n_levels > 1 else "1 category"]
+        if coding.ratings:
+            steps = [f"a rating of {n_levels} steps, kept in order (--categorical ignores it)"]
         if n_levels > MOST_LEVELS:
             steps.append(f"the rarest {n_levels - MOST_LEVELS:,} pooled")
         if content.n_respelt:
@@ -124,6 +128,9 @@ def _coded(column: Column, content: Content, scale: str) -> Column:
         numbers = content[~np.isnan(content)] if n_missing else content
         coding = NumberCoding.fit(numbers, scale)
         steps = ["as days"] * (column.role == "date") + [SCALES[scale]]
+        if np.isfinite(coding.caps).any():
+            n_capped = int(np.count_nonzero(numbers != numbers.clip(*coding.caps)))
+            steps.append(f"{counted(n_capped, 'wild value')} capped (--scale robust does not)")
         if (code := _likely_gap_code(numbers, coding)) is not None:
             steps.append(f"{code} taken as a value (--na {code} makes it a gap)")
     if n_missing:

@@ -178,7 +178,7 @@ def _encoder(column: Column, content: Content | None) -> Callable[[NDArray[np.in
     coding = column.coding
     if isinstance(coding, CategoryCoding) and isinstance(content, Levels):
         known = np.append(coding.known_codes(content), -1)
-        return lambda rows: coding.indicators(known[content.codes[rows]])
+        return lambda rows: coding.features(known[content.codes[rows]])
     if isinstance(coding, NumberCoding) and isinstance(content, np.ndarray):
-        return lambda rows: (content[rows] - coding.centre) / coding.spread
+        return lambda rows: coding.feature(content[rows])
     return lambda rows: np.nan

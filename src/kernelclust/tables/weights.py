@@ -59,14 +59,15 @@ def weighed(
     among[repeats] = 0
     weights = np.clip(explained.max(axis=1) / _FULL_SHARE * MOST_WEIGHT, LEAST_WEIGHT, MOST_WEIGHT)
 
-    changed = {
-        column.name: replace(
-            column,
-            coding=replace(cast(CategoryCoding, column.coding), distance=weight * unit),
-            action=f"{column.action}, weight {weight:g}",
-        )
-        for column, weight in zip(categories, weights.round(2).tolist(), strict=True)
-    }
+    changed = {}
+    for column, weight in zip(categories, weights.round(2).tolist(), strict=True):
+        coding = cast(CategoryCoding, column.coding)
+        if coding.ratings:  # it counts as a number does
+            changed[column.name] = replace(column, coding=replace(coding, distance=unit))
+        else:
+            coding = replace(coding, distance=weight * unit)
+            action = f"{column.action}, weight {weight:g}"
+            changed[column.name] = replace(column, coding=coding, action=action)
     return [changed.get(column.name, column) for column in columns]
 
 
