@@ -65,6 +65,14 @@ def test_a_dominant_cluster_is_not_cut_up():
     assert adjusted_rand_score(truth, labels) > 0.95
 
 
+@pytest.mark.parametrize("sizes", [(1000, 30, 10), (20_000, 100, 100)])
+@pytest.mark.parametrize("n_clusters", [3, None])
+def test_small_far_groups_beside_a_large_one(sizes, n_clusters):
+    truth = np.repeat([0, 1, 2], sizes)
+    X = normal(len(truth), 2) + [30, 0] * truth[:, None]
+    assert adjusted_rand_score(truth, AutoCluster(n_clusters).fit_predict(X)) > 0.98
+
+
 def test_groups_within_groups_show_both_answers():
     pairs = np.array([[0, 0], [0, 7], [60, 0], [60, 7], [30, 60], [30, 67]])
     model = AutoCluster().fit(normal(360, 2) + pairs[groups(6, 60)])

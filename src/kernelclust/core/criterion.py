@@ -18,7 +18,7 @@ from kernelclust.core.neighbours import nearest_neighbours
 from kernelclust.core.parallel import parallel_map, serial_blas
 from kernelclust.core.sharing import Cache, shared
 from kernelclust.core.terrain import Terrain, continuous_rows, survey_rows
-from kernelclust.core.valleys import graph_depths, line_depths
+from kernelclust.core.valleys import graph_depths, lie_apart, line_depths
 
 SAMPLE_ROWS = 4000
 _JURY = 32
@@ -30,6 +30,7 @@ _SEAL_WORTH = 0.03
 _LEAST_LEAK = 0.003
 _CLEAN_WORTH = 0.2
 _TRIMMING = 0.3  # the entropy of a split of about 9% from 91%
+_SIZE_PARDON = 0.9
 _FINE, _COARSE = 3, 15  # neighbours by which density is measured
 
 
@@ -123,10 +124,15 @@ class Court:
         by_cohesion = information @ (1 - leaks) - np.log(len(shares))
         by_seal = -np.log(leaks.mean() + _LEAST_LEAK)
         earned = information @ valleys + _COHESION_WORTH * by_cohesion + _SEAL_WORTH * by_seal
+        # Uneven sizes are no fault where clusters lie far apart, least of all if k is fixed.
+        apart = lie_apart(self._terrain.rows, labels)
+        pardon = apart * (_COHESION_WORTH if counts_differ else _SIZE_PARDON)
+        earned += pardon * (np.log(len(shares)) - information.sum())
         if counts_differ:
             # Nothing forces a cut through a large cluster, so keeping it whole earns a bonus;
             # not in full where only a few rows are trimmed from it.
-            earned += _CLEAN_WORTH * (shares @ valleys) * min(1, information.sum() / _TRIMMING)
+            merit = 1 if apart else min(1, information.sum() / _TRIMMING)
+            earned += _CLEAN_WORTH * merit * (shares @ valleys)
         return {
             "evidence": earned - information.sum() * _penalty(coverage),
             "valley": shares @ valleys,

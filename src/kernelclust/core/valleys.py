@@ -35,6 +35,18 @@ def graph_depths(terrain: Terrain, labels: Ints, smoothing: int) -> Floats:
     return np.asarray(np.bincount(labels, 1 - ratios**2) / sizes)
 
 
+def lie_apart(rows: Floats, labels: Ints) -> bool:
+    """Whether each cluster is more than a stray pair and fits in a ball that meets no other."""
+    sizes = np.bincount(labels)
+    if sizes.min() < _LEAST_LINE_ROWS:
+        return False
+    centres = members(labels) @ rows / sizes[:, None]
+    radii = np.zeros(len(sizes))
+    np.maximum.at(radii, labels, np.linalg.norm(rows - centres[labels], axis=1))
+    clear = cdist(centres, centres) > radii + radii[:, None]
+    return bool((clear | np.eye(len(sizes), dtype=bool)).all())
+
+
 def line_counts(rows: Floats, labels: Ints) -> tuple[Bools, Floats, Floats]:
     """Count the rows of each two clusters in equal windows on the line between their centres.
 

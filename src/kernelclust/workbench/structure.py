@@ -24,7 +24,7 @@ _REFERENCES = 16
 _FIRST_REFERENCES = 6
 _CLEAR = 1e-3
 # Few references can agree by luck, the more so as counts are whole numbers.
-_LEAST_SPREADS = np.array([0.15, 0.2])
+_LEAST_SPREADS = np.array([0.45, 0.25])
 
 
 @dataclass(frozen=True)
