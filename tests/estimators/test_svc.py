@@ -71,6 +71,13 @@ def test_sphere_is_the_smallest(X, sigma):
     assert (model.decision_function(X) >= 0).all()
 
 
+def test_evenly_spaced_rows_are_enclosed_though_rounding_makes_their_kernel_indefinite():
+    X = np.arange(1000)[:, None] / 159
+    model = SupportVectorClustering(0.02).fit(X)
+    assert model.n_clusters_ == 1
+    assert (model.decision_function(X) >= 0).all()
+
+
 def test_sphere_is_the_one_class_svm():
     weights = np.random.default_rng(0).uniform(0.5, 2, len(MOONS))
     svm = OneClassSVM(gamma=8, nu=0.2, tol=1e-8).fit(MOONS, sample_weight=weights)

@@ -40,7 +40,8 @@ def search_contours(
         n_clusters = len(cloud)  # many copies of a few points
     wanted_rows = max(_PROBE_ROWS, _PROBE_ROWS_PER_CLUSTER * (n_clusters or 0))
     probe = cloud.sample(min(wanted_rows, max_exact_rows), rng)
-    plateau = _Sweep(probe).search(n_clusters)
+    sweep = _Sweep(probe)
+    plateau = sweep.search(n_clusters)
     chosen = plateau[0]
     is_large = len(cloud) > max_exact_rows
     if probe is cloud or (is_large and needs_sample(cloud, chosen.sphere)):
@@ -55,7 +56,10 @@ def search_contours(
             renumber(fits[-1].labels(probe.rows)), partition
         ):
             return fits[-1]
-    return chosen if is_large else _Sweep(cloud, fits).search(n_clusters)[0]
+    if is_large:
+        return chosen
+    expected = n_clusters or int(sweep.main_clusters(chosen.sphere.sigma, _DEBRIS_SIZE).max()) + 1
+    return _Sweep(cloud, fits).search(n_clusters, expected)[0]
 
 
 class _Sweep:
@@ -66,10 +70,18 @@ class _Sweep:
         self.fits = {fit.sphere.sigma: fit for fit in known or []}
         self.stray_weight = max(np.median(cloud.weights), _STRAY_SIZE * cloud.weights.sum())
 
-    def search(self, n_clusters: int | None) -> list[Contours]:
-        """The fits that give the best partition, from the middle of their range outwards."""
+    def search(self, n_clusters: int | None, expected: float = np.inf) -> list[Contours]:
+        """The fits that give the best partition, from the middle of their range outwards.
+
+        It tries no narrower width once the `expected` number of clusters have appeared.
+        """
         if n_clusters is None:
-            self._descend(self._has_crumbled)
+            self._descend(
+                lambda sigma: (
+                    self._has_crumbled(sigma)
+                    or self.main_clusters(sigma, _DEBRIS_SIZE).max() + 1 >= expected
+                )
+            )
             self._bisect(self._hides_a_split, _FINEST_STEP)
             convincing = list(filter(self._is_convincing, self._plateaus()))
             return self._best(convincing or [[max(self.fits)]])
@@ -81,7 +93,8 @@ class _Sweep:
         def miss(sigma: float) -> tuple[int, int]:
             return abs(self._count(sigma) - n_clusters), self._count(sigma)
 
-        self._descend(lambda sigma: self._count(sigma) > n_clusters + 1 or n_clusters == 1)
+        enough = min(expected, n_clusters + 2 if n_clusters > 1 else 1)
+        self._descend(lambda sigma: self._count(sigma) >= enough)
         self._bisect(straddle, _FINEST_STEP_TO_COUNT)
         if all(self._count(sigma) != n_clusters for sigma in self.fits):
             # The count can also fall as the width shrinks, so it may hide between equal counts.
@@ -143,7 +156,7 @@ class _Sweep:
             return fit.anchor_labels
         return renumber(fit.labels(self.cloud.rows))
 
-    def _main_clusters(self, sigma: float, least_share: float) -> Ints:
+    def main_clusters(self, sigma: float, least_share: float) -> Ints:
         """The labels, with strays and clusters under this share of the largest as noise."""
         labels = self._labels(sigma)
         sizes = np.bincount(labels, self.cloud.weights)
@@ -155,7 +168,7 @@ class _Sweep:
         return Court(Terrain.of(continuous_rows(self.cloud.rows)), self.cloud.weights)
 
     def _follows_valleys(self, sigma: float) -> bool:
-        labels = self._main_clusters(sigma, _DEBRIS_SIZE)
+        labels = self.main_clusters(sigma, _DEBRIS_SIZE)
         if labels.max() < 1:
             return False
         return bool(self._court.verdict([labels]).evidence["evidence"][0] > _LEAST_EVIDENCE)
@@ -174,7 +187,7 @@ class _Sweep:
 
     def _candidate(self, plateau: list[float]) -> Ints:
         """A small group is debris of a larger one, unless it stays apart for long."""
-        return self._main_clusters(plateau[0], 0 if _lasts(plateau) else _DEBRIS_SIZE)
+        return self.main_clusters(plateau[0], 0 if _lasts(plateau) else _DEBRIS_SIZE)
 
     def _best(self, plateaus: list[list[float]]) -> list[Contours]:
         plateau = plateaus[0]

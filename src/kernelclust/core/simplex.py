@@ -13,6 +13,8 @@ from kernelclust.core.jit import jit
 _MAX_NEWTON_STEPS = 60
 _SLACKNESS = 1e-25  # the mean product of a slack and its multiplier at which to stop
 _RIDGE = 1e-12
+_ROUNDING = 1e-12
+_WORTH_NARROWING = 0.7
 _TO_BOUNDARY = 0.995
 
 
@@ -24,7 +26,7 @@ def minimise_on_simplex(gram: Floats, upper: Floats, x: Floats, precision: float
     pivoting fails and only the slower interior-point method gets there.
     """
     max_steps = 1000 + len(x) ** 2 // 500
-    for leap in (_pivot, _interior_point):
+    for leap in (_pivot, _solve_support):
         if _exchange(gram, upper, x, gram @ x, precision, max_steps):
             return
         leap(gram, upper, x)
@@ -66,19 +68,14 @@ def _pivot(gram: Floats, upper: Floats, x: Floats) -> None:
     at_zero, at_upper, fewest = x == 0, x == upper, len(x)
     while (free := ~(at_zero | at_upper)).any():
         trial = upper * at_upper
-        system = gram[np.ix_(free, free)]
-        system[np.diag_indices(len(system))] += _RIDGE
-        try:
-            factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
-        except LinAlgError:
-            return
-        sides = np.c_[(gram @ trial)[free], np.ones(len(system))]
+        factor = _factor(gram[np.ix_(free, free)], 0.0)
+        sides = np.c_[(gram @ trial)[free], np.ones(free.sum())]
         drop, rise = cho_solve(factor, sides, check_finite=False).T
         level = (1 - trial.sum() + drop.sum()) / rise.sum()
         trial[free] = level * rise - drop
         gaps = gram @ trial / level - 1
-        flip_zero = (trial < 0) | (at_zero & (gaps < -_RIDGE))
-        flip_upper = (trial > upper) | (at_upper & (gaps > _RIDGE))
+        flip_zero = (trial < 0) | (at_zero & (gaps < -_ROUNDING))
+        flip_upper = (trial > upper) | (at_upper & (gaps > _ROUNDING))
         n_wrong = int(np.count_nonzero(flip_zero | flip_upper))
         if not n_wrong:
             x[:] = trial
@@ -87,18 +84,24 @@ def _pivot(gram: Floats, upper: Floats, x: Floats) -> None:
         at_zero, at_upper, fewest = at_zero ^ flip_zero, at_upper ^ flip_upper, n_wrong
 
 
-def _interior_point(gram: Floats, upper: Floats, x: Floats) -> None:
+def _solve_support(gram: Floats, upper: Floats, x: Floats) -> None:
+    """Leave out the rows at zero where that saves much. Exchanges bring back any that matter."""
+    rows = np.flatnonzero(x)
+    if len(rows) > _WORTH_NARROWING * len(x) or np.isclose(upper[rows].sum(), 1):
+        rows = np.arange(len(x))
+    x[rows] = _interior_point(gram[np.ix_(rows, rows)], upper[rows])
+
+
+def _interior_point(gram: Floats, upper: Floats) -> Floats:
     """Mehrotra's predictor-corrector method."""
-    x[:] = upper / upper.sum()
+    x = upper / upper.sum()
     slacks = np.stack([x, upper - x])
     multipliers = np.mean(gram @ x) / len(x) / slacks
     for _ in range(_MAX_NEWTON_STEPS):
         slackness = np.mean(slacks * multipliers)
         if slackness < _SLACKNESS:
             break
-        system = gram.copy()
-        system[np.diag_indices(len(x))] += (multipliers / slacks).sum(axis=0) + _RIDGE
-        factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+        factor = _factor(gram, (multipliers / slacks).sum(axis=0))
         heights = gram @ slacks[0]
         heights -= heights @ slacks[0]
         moves, shifts = _newton_step(factor, heights, slacks, multipliers, np.zeros_like(slacks))
@@ -110,7 +113,17 @@ def _interior_point(gram: Floats, upper: Floats, x: Floats) -> None:
         slacks += reach * moves
         multipliers += reach * shifts
     at_zero, at_upper = slacks < multipliers
-    x[:] = np.select([at_zero, at_upper], [0, upper], slacks[0])
+    return np.select([at_zero, at_upper], [0, upper], slacks[0])
+
+
+def _factor(gram: Floats, diagonal: Floats | float, ridge: float = _RIDGE) -> tuple[Floats, bool]:
+    """The Cholesky factor, with as much of a ridge as the kernel's rounding errors call for."""
+    system = gram.copy()
+    system[np.diag_indices(len(system))] += diagonal + ridge
+    try:
+        return cho_factor(system.T, overwrite_a=True, check_finite=False)[0], False
+    except LinAlgError:
+        return _factor(gram, diagonal, 100 * ridge)
 
 
 def _newton_step(

@@ -24,7 +24,7 @@ _PRECISION = 1e-10  # of the solution, relative to the level
 _ROUGH_PRECISION = 0.03  # of the largest violation, while rows are still being added
 _BOUNDARY_TOLERANCE = 1e-7  # support vectors lie on the boundary, and must count as inside
 _WORKING_ROWS = 128
-_MAX_ROUNDS = 60
+_MAX_ROUNDS = 100
 _BLOCK_CELLS = 2**17
 
 
