@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.metrics import pairwise_distances
 
 from kernelclust.core.arrays import Floats, Ints, Matrix, dense
@@ -69,7 +70,8 @@ class Metric:
                 raise ValueError(f"metric={self.name!r} gives NaN, infinite or negative distances.")
             distances[rows] = block
 
-        parallel_map(fill, row_slices(A.shape[0], max(64, _BLOCK_CELLS // max(B.shape))))
+        width = B.shape[0] if sparse.issparse(targets) else max(B.shape)
+        parallel_map(fill, row_slices(A.shape[0], max(64, _BLOCK_CELLS // width)))
         return distances
 
     def _suited(self, X: Matrix) -> Matrix:

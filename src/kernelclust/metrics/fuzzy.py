@@ -29,7 +29,7 @@ def partition_coefficient(memberships: ArrayLike) -> float:
     memberships : array-like of shape (n_rows, n_clusters)
     """
     shares = _checked_memberships(memberships)
-    return float(np.square(shares).sum()) / len(shares)
+    return float(np.einsum("ij,ij->", shares, shares)) / len(shares)
 
 
 def partition_entropy(memberships: ArrayLike) -> float:
@@ -71,12 +71,12 @@ def xie_beni(
         return math.inf
     if centres is None:
         X = centred(X)
-        points = (X.T @ weights / totals).T
+        points = weights.T @ X / totals[:, None]
     else:
         points = check_array(centres, dtype=np.float64, input_name="centres")
         if points.shape != (shape := (len(totals), X.shape[1])):
             raise ValueError(f"centres must have shape {shape}; got {points.shape}.")
-    scatter = np.einsum("ij,ij->", weights, squared_distances(X.astype(np.float64), points))
+    scatter = np.einsum("ij,ij->", weights, squared_distances(X, points))
     gap = pdist(points, "sqeuclidean").min()
     return float(scatter / (len(weights) * gap)) if gap else math.inf
 
@@ -121,7 +121,7 @@ def _checked_memberships(memberships: ArrayLike, n_rows: int | None = None) -> F
     shares: Floats = check_array(
         memberships, dtype=np.float64, ensure_non_negative=True, input_name="memberships"
     )
-    if np.abs(shares.sum(axis=1) - 1).max() > _SUM_TOLERANCE:
+    if np.abs(np.einsum("ij->i", shares) - 1).max() > _SUM_TOLERANCE:
         raise ValueError(
             "Each row of memberships must sum to 1, in an array of shape (n_rows, n_clusters); "
             f"got shape {shares.shape} with other sums."

@@ -17,7 +17,7 @@ def neighbour_separation(
     X: Matrix,
     labels: ArrayLike,
     *,
-    n_neighbours: int = _N_NEIGHBOURS,
+    n_neighbors: int = _N_NEIGHBOURS,
     sample_size: int | None = None,
     random_state: Seed = 0,
 ) -> float:
@@ -33,14 +33,14 @@ def neighbour_separation(
     X : array or sparse matrix of shape (n_rows, n_columns)
     labels : array-like of shape (n_rows,)
         Edges to noise (-1) are not counted, and the index is multiplied by the coverage.
-    n_neighbours : int, default=10
+    n_neighbors : int, default=10
     sample_size, random_state
         As in `silhouette`.
     """
-    check_number("n_neighbours", n_neighbours, at_least=1, whole=True)
+    check_number("n_neighbors", n_neighbors, at_least=1, whole=True)
     X = checked_rows(X)
     codes = scorable_codes(labels, X.shape[0])
-    return separations(X, [codes], sample_size, random_state, n_neighbours)[0]
+    return separations(X, [codes], sample_size, random_state, n_neighbors)[0]
 
 
 def separations(
@@ -48,14 +48,14 @@ def separations(
     labellings: list[Ints],
     sample_size: int | None,
     seed: Seed,
-    n_neighbours: int = _N_NEIGHBOURS,
+    n_neighbors: int = _N_NEIGHBOURS,
 ) -> list[float]:
     """The index of each labelling, on one graph."""
     rows = np.arange(X.shape[0])
     if sample_size is not None:
         rows = rows[(sampled_codes(labellings, sample_size, seed) != NOISE).any(axis=0)]
     first, nodes = unique_rows(X[rows])
-    _, affinity = neighbour_graph(X[rows[first]], n_neighbours)
+    _, affinity = neighbour_graph(X[rows[first]], n_neighbors)
     return [_kept_inside(affinity, nodes, codes[rows]) * coverage(codes) for codes in labellings]
 
 

@@ -25,7 +25,7 @@ Perturbation: TypeAlias = str | Sequence[str] | Mapping[str, Any]
 Step: TypeAlias = Callable[[Trial, int, np.random.Generator], Trial]
 
 _WIDTHS = ("sigma", "lam", "eps", "gamma", "bandwidth", "threshold", "distance_threshold")
-_COUNTS = ("min_samples", "min_cluster_size", "n_neighbors", "n_neighbours")
+_COUNTS = ("min_samples", "min_cluster_size", "n_neighbors")
 # Parameters that set a scale, with the value that each must stay above.
 _SCALES = {"m": 1, "resolution": 0} | dict.fromkeys(_WIDTHS + _COUNTS, 0)
 _LARGEST_FACTOR = 1.25
