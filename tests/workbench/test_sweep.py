@@ -12,7 +12,7 @@ from kernelclust import KernelKMeans, compare, datasets
 from tests import oracles
 
 IRIS, SPECIES = datasets.load("iris")
-OPTIONS = {"methods": ["FCM-I-fs", "FCM-II", "K-means", "Gaussian-mixture"], "repeats": 3}
+OPTIONS = {"methods": ["FCM-I-fs", "FCM-II", "K-means", "DBSCAN"], "repeats": 3}
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +49,7 @@ def test_a_dask_cluster_gives_the_same_result(expected):
         with joblib.parallel_config(backend="dask"), get_task_stream(client) as stream:
             result = compare(IRIS, SPECIES, **OPTIONS)
         assert len({task["worker"] for task in stream.data}) == 2
+        assert len(stream.data) <= len(result.settings)  # no estimator sent tasks of its own
     assert_identical(result, expected)
 
 

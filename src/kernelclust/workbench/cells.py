@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
+import joblib
 import numpy as np
 
 from kernelclust.core.arrays import Floats, Ints, Matrix, generator, renumber, sample_indices
@@ -59,7 +60,8 @@ def run_cell(cell: Cell, cache: Cache) -> Outcome:
     """Do a cell's runs on one thread. `cache` holds the kernel that cells of one width share."""
     start = time.perf_counter()
     try:
-        with one_thread():
+        # On Dask, scikit-learn would send each of its own small joblib tasks to the cluster too.
+        with one_thread(), joblib.parallel_config(backend="sequential"):
             runs = _stacked_runs(cell, cache) if _stacks(cell) else _separate_runs(cell)
     except Exception as error:  # a user's estimator may raise anything
         return Outcome.failure(error)
