@@ -1,7 +1,8 @@
 """Time kernelclust beside its peers, each in a process of its own.
 
-python -m benchmarks.speed            every contest; rewrites the table in docs/performance.md
-python -m benchmarks.speed fcm svc    only contests whose names start so; prints the table
+python -m benchmarks.speed                    every contest; rewrites docs/performance.md
+python -m benchmarks.speed fcm svc            only contests whose names start so; prints their rows
+python -m benchmarks.speed fcm svc --write    and puts those rows in the page
 """
 
 import argparse
@@ -17,6 +18,7 @@ from pathlib import Path
 
 from benchmarks import contests as contest_modules
 from benchmarks.contest import Contest, Timing
+from benchmarks.growth_plot import plot_growth
 
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs" / "performance.md"
@@ -64,9 +66,7 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
 
 
-def table_row(module: str, contest: Contest) -> str:
-    ours = in_own_process(module, contest.name, OURS)
-    peers = {side: in_own_process(module, contest.name, side) for side in contest.peers}
+def table_row(contest: Contest, ours: Timing, peers: dict[str, Timing]) -> str:
     fastest = min(peers, key=lambda side: peers[side].seconds, default=None)
     as_good, figures = contest.judge(ours, peers.get(fastest)) if contest.judge else (True, "")
     rival = ratio = target = ""
@@ -84,15 +84,28 @@ def table_row(module: str, contest: Contest) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("names", nargs="*", help="beginnings of contest names")
-    prefixes = tuple(parser.parse_args().names)
-    lines = list(HEADER)
-    print(*lines, sep="\n")
-    for name, (module, contest) in all_contests().items():
-        if name.startswith(prefixes or ""):
-            lines.append(table_row(module, contest))
-            print(lines[-1], flush=True)
-    if not prefixes:
-        write_section(PAGE, "speed", lines)
+    parser.add_argument("--write", action="store_true", help="update these rows in the page")
+    options = parser.parse_args()
+    contests = all_contests()
+    rows = {
+        line.split("|")[1].strip(): line for line in PAGE.read_text().splitlines() if "|" in line
+    }
+    ours: dict[str, Timing] = {}
+    peers: dict[object, Timing] = {}  # a peer that several contests share runs once
+    print(*HEADER, sep="\n")
+    for name, (module, contest) in contests.items():
+        if not name.startswith(tuple(options.names) or ""):
+            continue
+        ours[name] = in_own_process(module, name, OURS)
+        for side, peer in contest.peers.items():
+            peers[peer] = peers.get(peer) or in_own_process(module, name, side)
+        rivals = {side: peers[peer] for side, peer in contest.peers.items()}
+        rows[contest.work] = table_row(contest, ours[name], rivals)
+        print(rows[contest.work], flush=True)
+        if options.write or not options.names:
+            known = [rows[c.work] for _, c in contests.values() if c.work in rows]
+            write_section(PAGE, "speed", HEADER + known)
+            plot_growth(ours, PAGE.parent / "images" / "scaling.png")
 
 
 def write_section(page: Path, name: str, lines: list[str]) -> None:

@@ -8,8 +8,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.contest import Contest, Timing, timed
 from benchmarks.data import planted
+from benchmarks.growth_plot import PREFIX, SIZES
 
-SIZES = (100_000, 1_000_000, 10_000_000)
 METHODS = {
     "FCM-I": ("FuzzyCMeans", {}),
     "FCM-II": ("FuzzyCMeans", {"membership": "entropy"}),
@@ -107,7 +107,7 @@ PEERS = {"FCM-I": "KMeans, ten starts", "Kernel k-means": "Nystroem(100) + KMean
 CONTESTS = [
     *(
         Contest(
-            f"growth-{method}",
+            PREFIX + method,
             f"{method}, defaults, 100,000 to 1M to 10M rows x 16",
             partial(growth, method),
             judge=grows_linearly,
