@@ -35,7 +35,7 @@ class DensityTree:
         # Many edges share a reach. The shorter one wins, whatever the order of the rows.
         reach = terrain.reach(smoothing) + 1e-6 * terrain.distances + _SHORTEST
         starts = np.arange(n_rows + 1) * n_neighbours
-        graph = sparse.csr_array(
+        graph = sparse.csr_matrix(  # it narrows the indices to int32, as older SciPy needs
             (reach.ravel(), terrain.indices.flatten(), starts), shape=(n_rows, n_rows)
         )
         forest = minimum_spanning_tree(graph).tocoo()

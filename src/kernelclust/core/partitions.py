@@ -7,12 +7,7 @@ import numpy as np
 
 from kernelclust.core.arrays import Floats, Ints, Matrix, dense, renumber
 from kernelclust.core.density_tree import DensityTree
-from kernelclust.core.embeddings import InputSpace
-from kernelclust.core.geometry import Euclidean
 from kernelclust.core.library_rules import MixtureRule
-from kernelclust.core.rows import Rows
-from kernelclust.core.search import best_partitions
-from kernelclust.core.seeding import draw_starts
 from kernelclust.core.valleys import members
 
 _RIDGE = 1e-3  # as a share of the mean variance within clusters
@@ -20,16 +15,6 @@ _MOST_PIECES = 120
 _PIECE_ROWS = 12
 _EM_STEPS = 20
 _EM_TOLERANCE = 3e-3
-
-
-def kmeans_labels(
-    rows: Floats, k: int, n_starts: int, rng: np.random.Generator, *, improve: bool
-) -> Ints:
-    """The best of `n_starts` runs; `improve` also moves idle centres to crowded clusters."""
-    geometry = Euclidean(Rows(rows, InputSpace(None, "float64", rows.shape[1])).stored())
-    starts = draw_starts(geometry, "k-means++", k, n_starts, rng)
-    centres = best_partitions(geometry, starts, 1, improve=improve)
-    return np.asarray(geometry.distances(centres)[0].argmin(axis=0))
 
 
 def fit_gaussians(rows: Floats, memberships: Floats, *, one_shape: bool) -> MixtureRule:

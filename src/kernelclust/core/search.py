@@ -85,14 +85,20 @@ def _relocations(geometry: Geometry, centres: Floats) -> Floats:
     return np.concatenate([trials, lone])
 
 
+def kmeans_labels(
+    rows: Floats, k: int, n_starts: int, rng: np.random.Generator, *, improve: bool
+) -> Ints:
+    """The best of `n_starts` runs; `improve` also moves idle centres to crowded clusters."""
+    geometry = Euclidean(Rows(rows, InputSpace(None, "float64", rows.shape[1])).stored())
+    starts = draw_starts(geometry, "k-means++", k, n_starts, rng)
+    return geometry.labels(best_partitions(geometry, starts, 1, improve=improve))
+
+
 def spectral_labels(affinity: Matrix, n_clusters: int, rng: np.random.Generator) -> Ints:
     """A partition of a graph by k-means on its leading eigenvectors."""
     points = spectral_embedding(affinity, n_clusters)
     points /= np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-300)
-    geometry = Euclidean(Rows(points, InputSpace(None, "float64", n_clusters)).stored())
-    starts = draw_starts(geometry, "k-means++", n_clusters, 3, rng)
-    centres = best_partitions(geometry, starts, 1, improve=n_clusters > 5)
-    return geometry.labels(centres)
+    return kmeans_labels(points, n_clusters, 3, rng, improve=n_clusters > 5)
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,11 @@ from kernelclust.core.kernels import Kernel
 from kernelclust.core.loop import Schedule, iterate
 from kernelclust.core.neighbours import nearest_neighbours
 from kernelclust.core.parallel import parallel_map
-from kernelclust.core.partitions import Linkage, kmeans_labels, smoothed
+from kernelclust.core.partitions import Linkage, smoothed
 from kernelclust.core.rows import Rows
 from kernelclust.core.rules import Hard
 from kernelclust.core.sampling import Sample
-from kernelclust.core.search import ROUGH, spectral_labels
+from kernelclust.core.search import ROUGH, kmeans_labels, spectral_labels
 from kernelclust.core.seeding import draw_starts, from_labels
 from kernelclust.core.terrain import Terrain, continuous_rows, stray_rows
 

@@ -15,7 +15,7 @@ from kernelclust.core.arrays import NOISE, Floats, Ints, Seed, generator, renumb
 from kernelclust.core.checks import check_choice, check_number, distinct_rows
 from kernelclust.core.ensemble import UNSEEN, Ensemble, Tally, narrowed
 from kernelclust.core.graph import spectral_embedding
-from kernelclust.core.partitions import kmeans_labels
+from kernelclust.core.search import kmeans_labels
 from kernelclust.core.warnings import CollapseWarning
 from kernelclust.metrics.labels import cluster_codes, label_array
 

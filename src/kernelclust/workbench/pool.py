@@ -12,7 +12,8 @@ from kernelclust.core.density_tree import DensityTree
 from kernelclust.core.graph import local_affinity, spectral_embedding
 from kernelclust.core.kernels import Kernel
 from kernelclust.core.parallel import parallel_map
-from kernelclust.core.partitions import Linkage, kmeans_labels, mixture_labels, smoothed
+from kernelclust.core.partitions import Linkage, mixture_labels, smoothed
+from kernelclust.core.search import kmeans_labels
 from kernelclust.core.sharing import Cache, shared
 from kernelclust.core.terrain import Terrain
 from kernelclust.estimators.fuzzy import FuzzyCMeans

@@ -10,7 +10,7 @@ from sklearn.utils import check_array
 from kernelclust.core.arrays import Floats, Matrix, Seed, generator, renumber
 from kernelclust.core.density_tree import DensityTree
 from kernelclust.core.parallel import parallel_map, serial_blas
-from kernelclust.core.partitions import kmeans_labels
+from kernelclust.core.search import kmeans_labels
 from kernelclust.core.terrain import Terrain, continuous_rows, survey_rows
 from kernelclust.core.valleys import line_counts
 
