@@ -192,9 +192,10 @@ def test_ordinary_numbers_are_standardised_and_new_ones_are_not_capped():
 
 
 def test_a_rating_in_words_equals_one_in_numbers():
-    words = np.array(["Strongly disagree", "disagree", "Neutral", "Agree", "STRONGLY AGREE"])
+    words = np.array(["Strongly disagree", "disagree", "Neutral", "Agree", "Don't know"])
     steps = np.random.default_rng(1).integers(5, size=N)
     in_words, in_numbers = NUMBERS.assign(q=words[steps]), NUMBERS.assign(q=steps)
+    in_numbers["q"] = in_numbers["q"].replace(4, np.nan)
     np.testing.assert_allclose(*(TablePreparer().fit_transform(t) for t in (in_words, in_numbers)))
     assert TablePreparer(categorical="q").fit_transform(in_words).shape == (N, 8)
 

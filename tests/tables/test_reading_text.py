@@ -38,6 +38,7 @@ SAME_AS_CLEAN = {
     "thousands points": GERMAN.replace("1234", "1.234").replace("3000", "3.000"),
     "thousands spaces": GERMAN.replace("1234", "1\u00a0234").replace("3000", "3\u202f000"),
     "currency": re.sub(r"(?m)^(\w+),(?=\d)", r"\1,$", CLEAN),
+    "currency code": re.sub(r"(?m)^(\w+),(?=\d)", r"\1,USD ", CLEAN),
     "unit in cells": HEADER + "\n" + BODY.replace("\n", " mm\n"),
     "quoted padded": re.sub(r"([^,\n]+)", r'" \1 "', CLEAN),
     "space before quote": re.sub(r",([^,\n]+)", r', "\1"', CLEAN),
@@ -184,8 +185,8 @@ def test_gaps_and_rows_without_values_keep_their_place(read):
 
 
 def test_brackets_and_signs_make_negative_numbers(read):
-    table = read('a,b\n"($1,200.50)",\N{MINUS SIGN}2\n$3,+4\n')
-    assert content(table) == {"a": [-1200.5, 3], "b": [-2, 4]}
+    table = read('a,b\n"($1,200.50)",\N{MINUS SIGN}2\n$3,+4\n$5-,6.5-\n')
+    assert content(table) == {"a": [-1200.5, 3, -5], "b": [-2, 4, -6.5]}
 
 
 def test_ids_keep_every_digit(read):

@@ -7,7 +7,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kernelclust.tables.codings import MOST_LEVELS, SCALES, CategoryCoding, Column, NumberCoding
+from kernelclust.tables.codings import (
+    MOST_LEVELS,
+    NO_CAPS,
+    SCALES,
+    CategoryCoding,
+    Column,
+    NumberCoding,
+)
 from kernelclust.tables.filling import GapFiller
 from kernelclust.tables.recipe import Content, Recipe, content, encode, gaps_in, has_values
 from kernelclust.tables.roles import TWO_VALUES, Role, holds_dates, holds_numbers, recognise
@@ -119,7 +126,7 @@ def _coded(column: Column, content: Content, scale: str, flags: set[str]) -> Col
         n_levels = len(coding.levels)
         steps = [f"{n_levels:,} categories" if n_levels > 1 else "1 category"]
         if coding.ratings:
-            steps = [f"a rating of {n_levels} steps, kept in order (--categorical ignores it)"]
+            steps = ["a rating, kept in its order (--categorical ignores that)"]
         if n_levels > MOST_LEVELS:
             steps.append(f"the rarest {n_levels - MOST_LEVELS:,} pooled")
         if content.n_respelt:
@@ -128,7 +135,7 @@ def _coded(column: Column, content: Content, scale: str, flags: set[str]) -> Col
         numbers = content[~np.isnan(content)] if n_missing else content
         coding = NumberCoding.fit(numbers, scale)
         steps = ["as days"] * (column.role == "date") + [SCALES[scale]]
-        if np.isfinite(coding.caps).any():
+        if coding.caps != NO_CAPS:
             n_capped = int(np.count_nonzero(numbers != numbers.clip(*coding.caps)))
             steps.append(f"{counted(n_capped, 'wild value')} capped (--scale robust does not)")
         if (code := _likely_gap_code(numbers, coding)) is not None:

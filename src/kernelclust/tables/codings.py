@@ -19,6 +19,7 @@ SCALES = {
 }
 QUANTILES = np.linspace(0, 1, 11)
 MOST_LEVELS = 30
+NO_CAPS = (-np.inf, np.inf)
 _QUANTILE_SAMPLE = 20_000
 _TAIL = 0.005  # the share of a column at either end, and at least one value, that may be wild
 _WILD = 2  # times the range of the rest, beyond it
@@ -32,7 +33,7 @@ class NumberCoding:
     centre: float
     spread: float
     deciles: tuple[float, ...]  # from the least value to the greatest
-    caps: tuple[float, ...]  # lower and upper; infinite where no value was wild
+    caps: tuple[float, float]  # lower and upper; infinite where no value was wild
 
     @classmethod
     def fit(cls, numbers: NDArray[np.float64], scale: str) -> "NumberCoding":
@@ -40,15 +41,15 @@ class NumberCoding:
         sample = np.sort(some_rows(numbers, _QUANTILE_SAMPLE))
         deciles = sample[np.rint(QUANTILES * (len(sample) - 1)).astype(int)]
         deciles[[0, -1]] = numbers.min(), numbers.max()
-        caps = _caps(sample, deciles) if scale == "standard" else (-np.inf, np.inf)
-        least, greatest = deciles[[0, -1]].clip(*caps)
+        caps = _caps(sample, deciles) if scale == "standard" else NO_CAPS
+        least, greatest = max(deciles[0], caps[0]), min(deciles[-1], caps[1])
         span = greatest - least
         if scale == "none":
             centre, spread = 0.0, 1.0
         elif scale == "range" or not span:
             centre, spread = least, span
         else:
-            shares = (numbers.clip(*caps) - least) / span  # whose squares cannot underflow
+            shares = (_capped(numbers, caps) - least) / span  # whose squares cannot underflow
             centre, spread = least + span * shares.mean(), span * shares.std()
         if scale == "robust":
             low, centre, high = np.quantile(numbers, [0.25, 0.5, 0.75])
@@ -60,7 +61,11 @@ class NumberCoding:
         return self.deciles[len(self.deciles) // 2]
 
     def feature(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
-        return (numbers.clip(*self.caps) - self.centre) / self.spread
+        return (_capped(numbers, self.caps) - self.centre) / self.spread
+
+
+def _capped(numbers: NDArray[np.float64], caps: tuple[float, float]) -> NDArray[np.float64]:
+    return numbers if caps == NO_CAPS else numbers.clip(*caps)
 
 
 def _caps(ordered: NDArray[np.float64], deciles: NDArray[np.float64]) -> tuple[float, float]:
@@ -88,9 +93,9 @@ class CategoryCoding:
         order = np.argsort(-levels.counts, kind="stable")
         shares = levels.counts[order] / levels.counts.sum()
         ratings = np.empty(0)
-        if may_be_rating and (ranks := ranks_of([levels.keys[at] for at in order])):
-            centred = np.subtract(ranks, shares @ ranks)
-            ratings = centred / np.sqrt(shares @ centred**2)
+        if may_be_rating and (ranks := ranks_of(levels.keys)) is not None:
+            of_rows = np.repeat(ranks, levels.counts)
+            ratings = (ranks[order] - np.nanmean(of_rows)) / np.nanstd(of_rows)
         names = tuple(levels.names[at] for at in order)
         return cls(names, tuple(shares.tolist()), tuple(ratings.tolist()))
 
@@ -107,7 +112,7 @@ class CategoryCoding:
     def features(self, codes: NDArray[np.intp]) -> NDArray[np.float64]:
         """Features x rows, from places in `levels`. The place -1 is a gap."""
         if self.ratings:
-            return self.distance * np.array([*self.ratings, np.nan])[None, codes]
+            return np.array([*self.ratings, np.nan], np.float64)[None, codes] * self.distance
         height = self.distance if len(self.levels) == 2 else self.distance / np.sqrt(2)
         indicators = height * (np.arange(self.n_features)[:, None] == codes)
         indicators[:, codes < 0] = np.nan

@@ -15,7 +15,7 @@ from kernelclust.tables.spelling import GAPS_AMONG_NUMBERS, Cells, blank_out, qu
 
 Numbers: TypeAlias = NDArray[Any]  # floats, or integers where there is no gap
 
-_CURRENCY = "[$€£¥₹]"
+_CURRENCY = r"(?:[€£¥₹]|(?:US|CA|AU|NZ|HK|[ACRS])?\$|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
 _GROUP_MARK = "[,' \N{RIGHT SINGLE QUOTATION MARK}]"
 _GROUPED = rf"[1-9]\d{{0,2}}(?:{_GROUP_MARK}\d\d)*(?:{_GROUP_MARK}\d{{3}})+"
 _WITH_POINT = (
@@ -24,7 +24,7 @@ _WITH_POINT = (
 # Loose on purpose: it tells data from words before the decimal mark is known.
 _NUMBER_LIKE = re.compile(
     rf"[-+(\N{{MINUS SIGN}}]?(?P<before>{_CURRENCY})?\s?-?[.,]?\d(?:[\d.,'\u2019]|\s\d{{3}})*"
-    rf"(?:[eE][-+]?\d+)?\s?(?P<after>{_CURRENCY}|%|°?[^\W\d_]{{1,6}}(?:/[^\W\d_]{{1,3}})?|°)?\)?"
+    rf"(?:[eE][-+]?\d+)?\s?(?P<after>{_CURRENCY}|%|°?[^\W\d_]{{1,6}}(?:/[^\W\d_]{{1,3}})?|°)?[-)]?"
 )
 _DECLARED = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?(?:e[-+]?\d+)?|inf)", re.ASCII | re.IGNORECASE)
 _WHOLE = re.compile(r"[-+]?\d+")
@@ -190,7 +190,7 @@ def _parse(cells: Cells, mark: str) -> Numbers:
     values = _cast(cells, pa.float64())
     if values is None:
         cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\N{MINUS SIGN}", "-")
-        cells = pc.replace_substring_regex(cells, r"^\((.*)\)$", r"-\1")  # as in accounts
+        cells = pc.replace_substring_regex(cells, r"^\((.*)\)$|^(.*)-$", r"-\1\2")  # as in accounts
         cells = pc.if_else(pc.match_substring_regex(cells, _WITH_POINT), cells, None)
         values = as_numbers(pc.replace_substring_regex(cells, _GROUP_MARK, "").cast(pa.float64()))
     return values

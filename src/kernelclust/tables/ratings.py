@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 # Each scale runs from low to high. A slash joins wordings of one step.
 _TWO_SIDED = (
@@ -18,16 +19,18 @@ _SCALES = (
     "very poor, poor, fair/average, good, very good, excellent",
     "very low, low, medium/moderate, high, very high",
 )
+_NO_ANSWER = {"don't know", "not sure", "no opinion", "not applicable", "prefer not to say"}
 _STEPS = [
     {word: step for step, words in enumerate(scale.split(", ")) for word in words.split("/")}
     for scale in _SCALES
 ]
 
 
-def ranks_of(keys: Sequence[str]) -> list[int] | None:
-    """The rank of each category, if there are three or more and all lie on one scale."""
+def ranks_of(keys: Sequence[str]) -> NDArray[np.float64] | None:
+    """Each category's rank, NaN for no answer, if they are three or more steps of one scale."""
+    words = [each.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'") for each in keys]
+    answers = set(words) - _NO_ANSWER
     for steps in _STEPS:
-        if all(each in steps for each in keys):
-            found, ranks = np.unique([steps[each] for each in keys], return_inverse=True)
-            return ranks.tolist() if len(found) > 2 else None
+        if answers <= steps.keys() and len(found := sorted({steps[a] for a in answers})) > 2:
+            return np.array([found.index(steps[w]) if w in answers else np.nan for w in words])
     return None
