@@ -78,6 +78,11 @@ def test_one_long_blob_gives_no_evidence_of_clusters(run, flags):
     assert "No evidence of clusters" in Path("result/report.html").read_text(encoding="utf-8")
 
 
+def test_a_handful_of_rows_is_not_called_one_group(run):
+    Path("few.csv").write_text("height,mass\n160,55\n162,57\n190,95\n188,92\n191,99\n")
+    assert "In only 5 rows" in run("cluster", "few.csv", "--out", "result").out
+
+
 def test_a_category_beside_noise_is_no_evidence_of_clusters(run):
     frame = pd.DataFrame(normal(200, 3), columns=list("abc")).assign(side=["l", "r", "r", "l"] * 50)
     frame.to_csv("noise.csv", index=False)

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from scipy import sparse
 from sklearn.metrics import silhouette_samples
 
 from kernelclust import SupportVectorClustering, plots
 from kernelclust.report.agreement import numbered_like
-from kernelclust.report.projection import project_bulk
+from kernelclust.report.projection import project, project_bulk
 from tests.inputs import BLOBS, WIDE_BLOBS, groups, normal
 
 HALVES = groups(2, 40)
@@ -93,3 +94,11 @@ def test_partitions_that_agree_stand_together(ax):
 def test_matching_clusters_get_one_colour():
     renumbered = numbered_like(np.array([0, 0, 0, 1, 1, 1]), np.array([2, 2, 0, 1, 1, -1]))
     assert list(renumbered) == [0, 0, 2, 1, 1, -1]
+
+
+def test_sparse_rows_get_the_same_view_as_dense_ones():
+    rows = np.maximum(WIDE_BLOBS, 0)
+    ours, plain = project(sparse.csr_array(rows)), project(rows)
+    np.testing.assert_allclose(ours.points[:, 0], plain.points[:, 0], atol=1e-6)
+    assert ours.axes[0] == plain.axes[0]
+    assert not project(sparse.csr_array(np.ones((9, 5)))).points.any()

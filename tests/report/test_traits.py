@@ -43,3 +43,8 @@ def test_gaps_are_left_out_of_the_figures():
 def test_close_values_get_the_figures_that_tell_them_apart():
     (trait,) = traits_of(0, pd.DataFrame({"latitude": 51.503 + 0.004 * (GROUP > 0)}))
     assert (trait["value"], trait["others_value"]) == ("51.503", "51.507")
+
+
+def test_a_long_name_keeps_its_end():
+    table = TABLE.rename(columns={"weight": "The weight of the animal at its first capture (g)"})
+    assert traits_of(0, table)[0]["phrase"].endswith("first capture (g)")

@@ -9,6 +9,7 @@ import jinja2
 
 from kernelclust.report import grids, score_grids, wording
 from kernelclust.report.summary import Summary
+from kernelclust.tables.spelling import counted
 
 
 def render_page(summary: Summary, pictures: Mapping[str, Any]) -> str:
@@ -36,7 +37,7 @@ def _templates() -> jinja2.Environment:
     templates.globals.update(grids=grids, score_grids=score_grids)
     templates.filters.update(
         cell=wording.cell,
-        counted=wording.counted,
+        counted=counted,
         number=wording.number,
         percent=wording.percent,
         score=wording.score,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 from sklearn.decomposition import PCA
 
 from kernelclust.core.arrays import Floats, Matrix, dense, generator
@@ -24,8 +25,10 @@ def project(X: Matrix, names: Sequence[object] | None = None) -> Projection:
 
     The clusters have no say in the view: one chosen to part them would part any cut of noise.
     """
-    rows = np.asarray(dense(X), dtype=float)
-    n_rows, n_columns = rows.shape
+    n_rows, n_columns = X.shape
+    # The sparse solver needs a third direction, and rows that differ.
+    stays_sparse = sparse.issparse(X) and min(X.shape) > 2 and (X[1:] != X[:-1]).nnz > 0
+    rows = X if stays_sparse else np.asarray(dense(X), dtype=float)
     named = [shortened(name) for name in names or ("First column", "Second column")]
     if n_columns == 1:
         points = np.column_stack([rows, generator(0).random(n_rows)])
@@ -34,7 +37,7 @@ def project(X: Matrix, names: Sequence[object] | None = None) -> Projection:
         return Projection(rows, (named[0], named[1]), "The axes are the two columns.")
     analysis = PCA(2, random_state=0)
     with np.errstate(invalid="ignore"):  # equal rows have no variance to share out
-        points = analysis.fit_transform(rows - rows.mean(axis=0))
+        points = analysis.fit_transform(rows if stays_sparse else rows - rows.mean(axis=0))
     first, second = np.nan_to_num(analysis.explained_variance_ratio_)
     return Projection(
         points,

@@ -10,12 +10,12 @@ import pandas as pd
 
 from kernelclust import datasets
 from kernelclust.core.parallel import serial_blas
-from kernelclust.report.wording import counted
 from kernelclust.tables.dialect import Dialect
 from kernelclust.tables.frames import as_frame
 from kernelclust.tables.preparation import TablePreparer
 from kernelclust.tables.reading import read_table
 from kernelclust.tables.recipe import Prepared
+from kernelclust.tables.spelling import counted
 
 _CLASS_COLUMN = "class"
 

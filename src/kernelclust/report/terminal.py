@@ -11,7 +11,8 @@ from rich.text import Text
 from kernelclust.report import grids, score_grids
 from kernelclust.report.grids import Grid
 from kernelclust.report.summary import Summary
-from kernelclust.report.wording import counted, printable, score, settings
+from kernelclust.report.wording import printable, score, settings
+from kernelclust.tables.spelling import counted
 
 _MOST_LINES = 40  # of one table; the rest are in summary.json
 _ROOMY = 100  # columns of the terminal

@@ -6,11 +6,13 @@ from typing import Any
 
 from kernelclust import __version__
 from kernelclust.report.summary import Summary
-from kernelclust.report.wording import counted, listed, percent, settings
+from kernelclust.report.wording import listed, percent, settings
+from kernelclust.tables.spelling import counted
 
 # The usual reading of the mean Jaccard score (Hennig 2007).
 _STABLE, _DOUBTFUL = 0.75, 0.6
 _NEARLY_ALL = 0.95
+_FEW_ROWS = 30
 _ROLE_WORDS = {"number": "numeric", "category": "categorical"}
 
 
@@ -27,9 +29,11 @@ def verdict(summary: Summary) -> dict[str, Any]:
     if not has_gaps:
         level, headline = "none", "No evidence of clusters"
         reasons = ["The rows look like one group: no gap between them is deeper than chance makes."]
+        if (n_rows := summary["rows"]["clustered"]) < _FEW_ROWS:
+            reasons = [f"In only {n_rows} rows, even real groups are hard to tell from chance."]
         if len(cards) > 1:
             reasons.append(
-                f"They were still cut into {len(cards)} groups, which may be handy slices but "
+                f"The rows were still cut into {len(cards)} groups, which may be handy slices but "
                 "should not be read as natural kinds."
             )
     elif len(cards) < 2:
@@ -51,7 +55,7 @@ def verdict(summary: Summary) -> dict[str, Any]:
         reasons = ["The data show real gaps between groups of rows.", _stability(cards, shaky)]
     if summary["warnings"] and level == "good":
         level, headline = "mixed", f"{len(cards)} clusters, from a fit that gave a warning"
-    if len(cards) > 1:
+    if has_gaps and len(cards) > 1:
         reasons.append(_standings(summary["rows"]))
     if label := summary["label"]:
         reasons.append(

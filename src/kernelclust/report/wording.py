@@ -18,8 +18,11 @@ def printable(text: object) -> str:
 
 
 def shortened(text: object, width: int = 40) -> str:
-    line = printable(text)
-    return line if len(line) <= width else line[: width - 1] + "\N{HORIZONTAL ELLIPSIS}"
+    """Cut in the middle, since a unit or the subject of a question stands at the end."""
+    line, n_first = printable(text), width // 3
+    if len(line) <= width:
+        return line
+    return f"{line[:n_first]}\N{HORIZONTAL ELLIPSIS}{line[n_first + 1 - width :]}"
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -53,10 +56,6 @@ def percent(share: float) -> str:
     if 0 < share < 0.005:
         return "<1%"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(items: Sequence[object], most: int = 6) -> str:
