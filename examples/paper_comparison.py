@@ -23,7 +23,7 @@ plots.cluster_map(X, fuzzy.labels_, confidence=fuzzy.memberships_.max(axis=1), a
 left.set_title("Kernel fuzzy c-means: paler is less sure", loc="left")
 
 plane = PCA(2).fit_transform(X)
-spheres = SupportVectorClustering(n_clusters=3).fit(plane)
+spheres = SupportVectorClustering(n_clusters=3, nu=0.5).fit(plane)
 plots.svc_contours(spheres, plane, ax=middle)
 middle.set(xlabel="Principal component 1", ylabel="Component 2")
 middle.set_title("Support vector clustering", loc="left")

@@ -1,4 +1,4 @@
-"""The manual's code and the examples run as printed, and its links lead somewhere."""
+"""The manual's code runs as printed, and its links lead somewhere."""
 
 import re
 from pathlib import Path
