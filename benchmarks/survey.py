@@ -24,7 +24,7 @@ from benchmarks.survey_jobs import JOBS, MEDIUM, SIZES, SMALL
 TIME_LIMIT = 60  # seconds for one call
 NOTICEABLE = 0.005  # seconds; a smaller gap is not listed
 LINEAR = 15  # the most that ten times the rows may cost, allowing for caches
-HEADLINES = re.compile(r".*\.fit|\$ .*|compare|cluster|stability|structure_test")
+HEADLINES = re.compile(r".*\.fit|\$ .*|(compare|stability)\(.*|cluster|structure_test")
 
 current_input = lru_cache(maxsize=1)(Input)
 
@@ -107,8 +107,10 @@ def summary(names, ours, peers):
     return [
         *table(filter(HEADLINES.fullmatch, names), ours, peers),
         "",
-        f"In brackets: scikit-learn's time divided by ours. The {len(ours)} timings of "
-        f"{len(names)} jobs show {len(found)} gaps of over {duration(NOTICEABLE)}. The worst:",
+        "In brackets is scikit-learn's time divided by ours. It stands in with ten starts of",
+        "`KMeans` for `FuzzyCMeans`, `Nystroem` before them for `KernelKMeans`, and a refit loop",
+        f"for `stability`. Of all {len(ours)} timings, {len(found)} fail, are slower than it, or",
+        f"grow faster than the rows, by over {duration(NOTICEABLE)}. Up to five, worst first:",
         "",
         *(f"- {line}" for line in found[:5]),
     ]

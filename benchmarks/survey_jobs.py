@@ -219,10 +219,10 @@ JOBS = [
         if (method.max_rows or method.name in ("Mini-batch-K-means", "Divisive"))
         and method.name != "Gaussian-mixture"
     ),
-    Job("compare", VARIED, call(kc.compare, "X", "truth", repeats=2)),
-    Job("compare(all)", ONCE, call(kc.compare, "X", methods="all", repeats=2)),
+    Job("compare(repeats=2)", VARIED, call(kc.compare, "X", "truth", repeats=2)),
+    Job("compare(all, repeats=2)", ONCE, call(kc.compare, "X", methods="all", repeats=2)),
     Job(
-        "stability",
+        "stability(KMeans, n_repeats=5)",
         VARIED,
         lambda d: partial(kc.stability, KMeans(d.k), d.X, n_repeats=5),
         lambda d: partial(bootstrap_by_hand, KMeans(d.k), d.X),

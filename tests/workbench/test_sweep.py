@@ -49,7 +49,8 @@ def test_a_dask_cluster_gives_the_same_result(expected):
         with joblib.parallel_config(backend="dask"), get_task_stream(client) as stream:
             result = compare(IRIS, SPECIES, **OPTIONS)
         assert len({task["worker"] for task in stream.data}) == 2
-        assert len(stream.data) <= len(result.settings)  # no estimator sent tasks of its own
+        # scikit-learn must not send its own small tasks too.
+        assert [task["key"] for task in stream.data if "outcome" not in task["key"]] == []
     assert_identical(result, expected)
 
 

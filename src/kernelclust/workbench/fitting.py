@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from kernelclust.core.arrays import Ints, Matrix, Seed, generator
+from kernelclust.core.arrays import Ints, Matrix, Seed
 from kernelclust.core.checks import check_enough_rows, check_number
 from kernelclust.core.criterion import judge
 from kernelclust.core.parallel import parallel_map
@@ -15,7 +15,7 @@ from kernelclust.workbench.catalogue import find_method
 from kernelclust.workbench.grids import Params, Scales
 from kernelclust.workbench.method import Method
 from kernelclust.workbench.problems import likely_cluster_count
-from kernelclust.workbench.settings import describe
+from kernelclust.workbench.settings import describe, draw_seeds
 
 _AUTOMATIC = ("sigma", "m", "lam")
 
@@ -75,7 +75,7 @@ def fit_method(
     chosen.with_values(params).check()
     check_number("n_clusters", n_clusters, at_least=1, whole=True, also=[None])
     X, notes = checked_rows(X), []
-    seed = int(generator(random_state).integers(2**31 - 1))
+    (seed,) = draw_seeds(random_state, 1)
     if n_clusters is None and chosen.needs_k and isinstance(method, str):
         n_clusters = likely_cluster_count(X, seed)
         notes.append(f"{chosen.name} needs a number of clusters; AutoCluster chose {n_clusters}.")

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
+import joblib
 import numpy as np
 from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
@@ -79,10 +80,9 @@ class Scales:
         if metric in ("minkowski", "euclidean"):  # found by products, which lose digits
             X = X if sparse.issparse(X) else X - X.mean(axis=0, dtype=np.float64)
             rounding = 1e-6 * self.median_distance
-        search = NearestNeighbors(
-            n_neighbors=min(rank + 1, self.n_rows), metric=metric, p=power, n_jobs=1
-        )
-        distances = search.fit(X).kneighbors(X[self._probes])[0][:, -1]
+        search = NearestNeighbors(n_neighbors=min(rank + 1, self.n_rows), metric=metric, p=power)
+        with joblib.parallel_config(backend="sequential"):  # too small a job for a Dask cluster
+            distances = search.fit(X).kneighbors(X[self._probes])[0][:, -1]
         apart = distances[distances > rounding]
         return np.asarray(apart if apart.size else [self.median_distance / 10])
 
