@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from kernelclust.core.criterion import judge
+from kernelclust.core.choice.criterion import judge
 from tests.inputs import BLOBS, RINGS, groups, normal
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from kernelclust.core.arrays import Floats, Ints, Matrix
+from kernelclust.core.central.sampling import choose_rows
 from kernelclust.core.checks import unique_rows
-from kernelclust.core.sampling import choose_rows
 
 
 def merge_duplicates(X: Matrix, weights: Floats | None) -> tuple[Ints, Floats]:

@@ -11,24 +11,24 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_array
 from sklearn.utils.metaestimators import available_if
 
-from kernelclust.core import fitting
 from kernelclust.core.arrays import Floats, Ints, Matrix, Seed, generator
-from kernelclust.core.centres import Centres
+from kernelclust.core.blocks.embeddings import InputSpace
+from kernelclust.core.blocks.rows import Rows
+from kernelclust.core.blocks.sources import gathered, is_dask
+from kernelclust.core.central import fitting
+from kernelclust.core.central.centres import Centres
+from kernelclust.core.central.collapse import examine, fault
+from kernelclust.core.central.fitting import Run
+from kernelclust.core.central.loop import Schedule
+from kernelclust.core.central.rules import Hard, Rule
+from kernelclust.core.central.sampling import Sample, draw_sample
+from kernelclust.core.central.seeding import INITS
+from kernelclust.core.central.spaces import Space, sample_size
+from kernelclust.core.central.starts import Plan
+from kernelclust.core.central.stream import Stream
 from kernelclust.core.checks import check_choice, check_enough_rows, check_number, check_weights
-from kernelclust.core.collapse import examine, fault
-from kernelclust.core.embeddings import InputSpace
-from kernelclust.core.fitting import Run
-from kernelclust.core.loop import Schedule
 from kernelclust.core.parallel import serial_blas
-from kernelclust.core.rows import Rows
-from kernelclust.core.rules import Hard, Rule
-from kernelclust.core.sampling import Sample, draw_sample
-from kernelclust.core.seeding import INITS
 from kernelclust.core.sharing import Cache, shared
-from kernelclust.core.sources import gathered, is_dask
-from kernelclust.core.spaces import Space, sample_size
-from kernelclust.core.starts import Plan
-from kernelclust.core.stream import Stream
 from kernelclust.core.warnings import CollapseWarning
 from kernelclust.estimators.base import Clusterer
 from kernelclust.estimators.lazy import checked_dask_rows, per_chunk

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from kernelclust.core import fitting
 from kernelclust.core.arrays import Floats, Matrix, Seed
-from kernelclust.core.centres import Centres
+from kernelclust.core.central import fitting
+from kernelclust.core.central.centres import Centres
+from kernelclust.core.central.collapse import rows_are_isolated
+from kernelclust.core.central.loop import Schedule
+from kernelclust.core.central.rules import Entropy, Power, Rule
+from kernelclust.core.central.spaces import Space, input_space
+from kernelclust.core.central.starts import Plan
 from kernelclust.core.checks import check_choice, check_number
-from kernelclust.core.collapse import rows_are_isolated
-from kernelclust.core.loop import Schedule
-from kernelclust.core.rules import Entropy, Power, Rule
 from kernelclust.core.sharing import Cache, shared
-from kernelclust.core.spaces import Space, input_space
-from kernelclust.core.starts import Plan
 from kernelclust.estimators.central import CentralClusterer
 
 

@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from kernelclust.core import spaces
 from kernelclust.core.arrays import Floats, Matrix
+from kernelclust.core.blocks.sources import is_dask
+from kernelclust.core.central import spaces
+from kernelclust.core.central.spaces import Space
+from kernelclust.core.central.starts import Plan
 from kernelclust.core.checks import check_choice, check_number
+from kernelclust.core.choice.width import choose_width
 from kernelclust.core.distances import spaced_rows
 from kernelclust.core.kernels import NAMES, Kernel, KernelFunction, check_kernel_matrix
 from kernelclust.core.sharing import Cache, shared
-from kernelclust.core.sources import is_dask
-from kernelclust.core.spaces import Space
-from kernelclust.core.starts import Plan
-from kernelclust.core.width import choose_width
 from kernelclust.estimators.central import CentralClusterer
 
 

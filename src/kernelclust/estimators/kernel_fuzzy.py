@@ -1,12 +1,12 @@
 """Fuzzy c-means in feature space, and with a kernelised metric."""
 
 from kernelclust.core.arrays import Floats, Matrix, Seed
+from kernelclust.core.central.metric_width import metric_width
+from kernelclust.core.central.spaces import Space, input_space
+from kernelclust.core.central.starts import Plan
 from kernelclust.core.checks import check_choice
 from kernelclust.core.kernels import KernelFunction
-from kernelclust.core.metric_width import metric_width
 from kernelclust.core.sharing import Cache, shared
-from kernelclust.core.spaces import Space, input_space
-from kernelclust.core.starts import Plan
 from kernelclust.estimators.fuzzy import FuzzyClusterer
 from kernelclust.estimators.kernel import KernelClusterer
 

@@ -8,11 +8,11 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from kernelclust.core.arrays import Floats, Ints, Matrix, Seed, generator
 from kernelclust.core.checks import check_choice, check_enough_rows, check_number, check_weights
-from kernelclust.core.dissimilarity import Metric, NearestMedoid, check_distances
 from kernelclust.core.duplicates import merge_duplicates, thin_out
-from kernelclust.core.medoids import clarans, pam, too_few_rows
+from kernelclust.core.medoids.dissimilarity import Metric, NearestMedoid, check_distances
+from kernelclust.core.medoids.searches import clarans, pam, too_few_rows
+from kernelclust.core.medoids.swaps import Medoids
 from kernelclust.core.parallel import serial_blas
-from kernelclust.core.swaps import Medoids
 from kernelclust.estimators.base import Clusterer
 
 _AUTO_PAM_ROWS = 5000

@@ -9,8 +9,8 @@ from numpy.typing import DTypeLike
 from sklearn.utils.validation import validate_data
 
 from kernelclust.core.arrays import Floats, Matrix
+from kernelclust.core.blocks.sources import is_dask
 from kernelclust.core.checks import check_values
-from kernelclust.core.sources import is_dask
 
 
 def checked_dask_rows(estimator: Any, X: Matrix, *, reset: bool) -> Matrix:

@@ -8,10 +8,10 @@ from sklearn.exceptions import ConvergenceWarning
 
 from kernelclust.core.arrays import Floats, Matrix, Seed, generator
 from kernelclust.core.checks import check_choice, check_enough_rows, check_number, check_weights
-from kernelclust.core.contour_width import search_contours
-from kernelclust.core.contours import Cloud, Contours, fit_contours, marking_outliers
 from kernelclust.core.duplicates import merge_duplicates
 from kernelclust.core.parallel import serial_blas
+from kernelclust.core.svc.contour_width import search_contours
+from kernelclust.core.svc.contours import Cloud, Contours, fit_contours, marking_outliers
 from kernelclust.core.warnings import CollapseWarning
 from kernelclust.estimators.base import Clusterer
 

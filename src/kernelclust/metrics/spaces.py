@@ -10,10 +10,10 @@ from sklearn.preprocessing import normalize
 
 from kernelclust.core.arrays import Floats, Ints, Matrix, dense
 from kernelclust.core.checks import check_choice, check_number
-from kernelclust.core.dissimilarity import Metric, check_distances
 from kernelclust.core.distances import DistancesTo, inner_products
 from kernelclust.core.jit import jit
 from kernelclust.core.kernels import NAMES, Kernel, KernelFunction, check_kernel_matrix
+from kernelclust.core.medoids.dissimilarity import Metric, check_distances
 from kernelclust.metrics.distance_sums import Tiles
 
 

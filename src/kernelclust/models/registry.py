@@ -3,20 +3,20 @@
 These names and the classes' fields are the file format. Classes may move or be renamed freely.
 """
 
-from kernelclust.core.centres import Centres
-from kernelclust.core.contours import Contours
-from kernelclust.core.dissimilarity import Metric, NearestMedoid
-from kernelclust.core.embeddings import InputSpace, KernelColumns, PrecomputedColumns
+from kernelclust.core.blocks.embeddings import InputSpace, KernelColumns, PrecomputedColumns
+from kernelclust.core.blocks.graph_kernel import GraphColumns
+from kernelclust.core.blocks.lowrank import LowRank
+from kernelclust.core.central.centres import Centres
+from kernelclust.core.central.rules import Entropy, Hard, Power
+from kernelclust.core.choice.extension import Endorsed
 from kernelclust.core.ensemble import EnsembleVote, Tally
-from kernelclust.core.extension import Endorsed
 from kernelclust.core.graph import NeighbourGraph
-from kernelclust.core.graph_kernel import GraphColumns
 from kernelclust.core.kernels import Kernel
 from kernelclust.core.library_rules import MixtureRule, NearestCentre
-from kernelclust.core.lowrank import LowRank
+from kernelclust.core.medoids.dissimilarity import Metric, NearestMedoid
 from kernelclust.core.neighbours import NeighbourVote
-from kernelclust.core.rules import Entropy, Hard, Power
-from kernelclust.core.sphere import Sphere
+from kernelclust.core.svc.contours import Contours
+from kernelclust.core.svc.sphere import Sphere
 from kernelclust.models.extent import Extent
 from kernelclust.models.model import Model
 from kernelclust.tables.codings import CategoryCoding, Column, NumberCoding

@@ -10,7 +10,7 @@ import pandas as pd
 
 from kernelclust import metrics
 from kernelclust.core.arrays import NOISE, Floats, Ints
-from kernelclust.core.criterion import judge
+from kernelclust.core.choice.criterion import judge
 from kernelclust.report.clustering import Announce, Clustering, Request
 from kernelclust.report.sampling import balanced_sample
 from kernelclust.workbench.auto import AutoCluster

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kernelclust.core.arrays import Floats, Ints, Matrix, Seed, generator
+from kernelclust.core.central.sampling import choose_rows
 from kernelclust.core.checks import (
     check_choice,
     check_enough_rows,
@@ -15,17 +16,16 @@ from kernelclust.core.checks import (
     check_weights,
     distinct_rows,
 )
-from kernelclust.core.criterion import SAMPLE_ROWS, Court, Verdict
-from kernelclust.core.extension import Endorsed, endorse, extend
-from kernelclust.core.parallel import serial_blas
-from kernelclust.core.sampling import choose_rows
-from kernelclust.core.terrain import (
+from kernelclust.core.choice.criterion import SAMPLE_ROWS, Court, Verdict
+from kernelclust.core.choice.extension import Endorsed, endorse, extend
+from kernelclust.core.choice.terrain import (
     Terrain,
     continuous_rows,
     has_linked_categories,
     stray_rows,
     survey_rows,
 )
+from kernelclust.core.parallel import serial_blas
 from kernelclust.estimators.base import Clusterer
 from kernelclust.workbench.pool import METHODS, NEIGHBOURS, Candidate, Pool
 from kernelclust.workbench.structure import structure_test

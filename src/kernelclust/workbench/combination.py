@@ -12,10 +12,10 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.preprocessing import normalize
 
 from kernelclust.core.arrays import NOISE, Floats, Ints, Seed, generator, renumber
+from kernelclust.core.central.search import kmeans_labels
 from kernelclust.core.checks import check_choice, check_number, distinct_rows
 from kernelclust.core.ensemble import UNSEEN, Ensemble, Tally, narrowed
 from kernelclust.core.graph import spectral_embedding
-from kernelclust.core.search import kmeans_labels
 from kernelclust.core.warnings import CollapseWarning
 from kernelclust.metrics.labels import cluster_codes, label_array
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from kernelclust.core.arrays import Ints, Matrix, Seed
 from kernelclust.core.checks import check_enough_rows, check_number
-from kernelclust.core.criterion import judge
+from kernelclust.core.choice.criterion import judge
 from kernelclust.core.parallel import parallel_map
 from kernelclust.core.prediction import Predictor
 from kernelclust.estimators.library import fit_predictor

@@ -13,8 +13,8 @@ from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
 
 from kernelclust.core.arrays import Floats, Matrix, dense, generator, sample_indices
+from kernelclust.core.central.fuzziness import critical_values
 from kernelclust.core.distances import median_distance, squared_distances
-from kernelclust.core.fuzziness import critical_values
 from kernelclust.core.kernels import Kernel
 
 Params: TypeAlias = Mapping[str, Any]

@@ -8,14 +8,14 @@ import numpy as np
 from sklearn.preprocessing import normalize
 
 from kernelclust.core.arrays import Floats, Ints, Matrix, dense, renumber
-from kernelclust.core.density_tree import DensityTree
+from kernelclust.core.central.search import kmeans_labels
+from kernelclust.core.choice.density_tree import DensityTree
+from kernelclust.core.choice.partitions import Linkage, mixture_labels, smoothed
+from kernelclust.core.choice.terrain import Terrain
 from kernelclust.core.graph import local_affinity, spectral_embedding
 from kernelclust.core.kernels import Kernel
 from kernelclust.core.parallel import parallel_map
-from kernelclust.core.partitions import Linkage, mixture_labels, smoothed
-from kernelclust.core.search import kmeans_labels
 from kernelclust.core.sharing import Cache, shared
-from kernelclust.core.terrain import Terrain
 from kernelclust.estimators.fuzzy import FuzzyCMeans
 from kernelclust.estimators.kernel_kmeans import KernelKMeans
 

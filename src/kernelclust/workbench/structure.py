@@ -8,11 +8,11 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from sklearn.utils import check_array
 
 from kernelclust.core.arrays import Floats, Matrix, Seed, generator, renumber
-from kernelclust.core.density_tree import DensityTree
+from kernelclust.core.central.search import kmeans_labels
+from kernelclust.core.choice.density_tree import DensityTree
+from kernelclust.core.choice.terrain import Terrain, continuous_rows, survey_rows
+from kernelclust.core.choice.valleys import line_counts
 from kernelclust.core.parallel import parallel_map, serial_blas
-from kernelclust.core.search import kmeans_labels
-from kernelclust.core.terrain import Terrain, continuous_rows, survey_rows
-from kernelclust.core.valleys import line_counts
 
 _LEVEL = 0.05
 _SAMPLE_ROWS = 1500

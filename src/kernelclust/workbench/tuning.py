@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kernelclust.core.arrays import Ints
-from kernelclust.core.criterion import Verdict, judge_of
+from kernelclust.core.choice.criterion import Verdict, judge_of
 from kernelclust.metrics import INDEXES, internal_indexes
 from kernelclust.workbench.cells import Outcome
 from kernelclust.workbench.method import Method

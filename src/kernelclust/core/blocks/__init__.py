@@ -1,0 +1,1 @@
+"""Embedded rows, read in blocks from memory, a memory map or Dask."""

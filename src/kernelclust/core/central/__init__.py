@@ -1,0 +1,1 @@
+"""The engine of the methods that describe each cluster by a centre."""

@@ -1,0 +1,1 @@
+"""K-medoids: distances in any metric, swaps, and the searches PAM and CLARANS."""

@@ -1,0 +1,1 @@
+"""Support Vector Clustering: the sphere, the segment test and the width search."""
