@@ -26,6 +26,11 @@ def generator(seed: Seed) -> np.random.Generator:
     return np.random.default_rng(seed)
 
 
+def draw_seed(rng: np.random.Generator) -> int:
+    """A seed that any library takes."""
+    return int(rng.integers(2**31))
+
+
 def sample_indices(n_rows: int, size: int, rng: np.random.Generator) -> Ints:
     """At most `size` distinct row numbers, in order."""
     if n_rows <= size:

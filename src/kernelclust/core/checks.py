@@ -75,7 +75,7 @@ def check_values(X: Matrix) -> None:
     def sum_of_squares(rows: slice) -> float:
         part = values[rows].ravel()
         with np.errstate(all="ignore"):
-            return float(part @ part)
+            return float(np.dot(part, part))  # unlike @, it releases the GIL
 
     if 1e-280 < sum(parallel_map(sum_of_squares, row_slices(len(values), size))) < 1e280:
         return

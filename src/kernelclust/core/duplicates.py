@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelclust.core.arrays import Floats, Ints, Matrix
+from kernelclust.core.arrays import Floats, Ints, Matrix, draw_seed
 from kernelclust.core.central.sampling import choose_rows
 from kernelclust.core.checks import unique_rows
 
@@ -24,5 +24,5 @@ def thin_out(
     if len(weights) <= size:
         return np.arange(len(weights)), weights
     evened = weights + weights.mean()
-    rows, drawn = choose_rows(X, evened, size, int(rng.integers(2**31)))
+    rows, drawn = choose_rows(X, evened, size, draw_seed(rng))
     return rows, drawn * weights[rows] / evened[rows]

@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.cluster import KMeans, MeanShift, kmeans_plusplus
 from sklearn.preprocessing import normalize
 
-from kernelclust.core.arrays import Ints, Matrix, Seed, generator, renumber
+from kernelclust.core.arrays import Ints, Matrix, Seed, draw_seed, generator, renumber
 from kernelclust.core.checks import check_enough_rows, check_number
 from kernelclust.core.graph import neighbour_graph, spectral_embedding
 from kernelclust.core.neighbours import NeighbourVote
@@ -109,4 +109,4 @@ class SeededMeanShift(Clusterer):
 
 
 def _library_seed(random_state: Seed) -> int:
-    return int(generator(random_state).integers(2**31 - 1))
+    return draw_seed(generator(random_state))

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from kernelclust.core.arrays import Floats, Ints, Matrix, Seed, generator
+from kernelclust.core.arrays import Floats, Ints, Matrix, Seed, draw_seed, generator
 from kernelclust.core.central.sampling import choose_rows
 from kernelclust.core.checks import (
     check_choice,
@@ -134,7 +134,7 @@ class AutoCluster(Clusterer):
             counted, weights = X[np.flatnonzero(weights)], weights[weights > 0]
         check_enough_rows(counted, self.n_clusters or 1)
         rng = generator(self.random_state)
-        seed = int(rng.integers(2**31))
+        seed = draw_seed(rng)
         sample, weights = _sample(counted, weights, self.n_clusters or 1, rng)
         rows = counted[sample]
 

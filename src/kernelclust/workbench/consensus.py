@@ -10,7 +10,7 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import FitFailedWarning
 from sklearn.utils.validation import check_is_fitted
 
-from kernelclust.core.arrays import Floats, Matrix, Seed, generator
+from kernelclust.core.arrays import Floats, Matrix, Seed, draw_seed, generator
 from kernelclust.core.checks import check_choice, check_enough_rows, check_number, distinct_rows
 from kernelclust.core.ensemble import Ensemble, EnsembleVote, narrowed
 from kernelclust.core.neighbours import NeighbourVote
@@ -100,7 +100,7 @@ class ConsensusClustering(Clusterer):
         check_enough_rows(X, self.n_clusters or 1)
         rng, estimators, k = generator(self.random_state), self._given_estimators(), self.n_clusters
         if not estimators:
-            k = k or likely_cluster_count(X, int(rng.integers(2**31 - 1)))
+            k = k or likely_cluster_count(X, draw_seed(rng))
             estimators = _kmeans_pool(X, k, self.n_partitions)
 
         solutions = self._solutions(estimators, X, rng)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
-from kernelclust.core.arrays import NOISE, Floats, Ints, Matrix, Seed, generator
+from kernelclust.core.arrays import NOISE, Floats, Ints, Matrix, Seed, draw_seed, generator
 from kernelclust.core.checks import check_number
 from kernelclust.estimators.library import fit_predictor
 from kernelclust.metrics.contingency import Contingency
@@ -115,7 +115,7 @@ def stability(
     check_number("n_repeats", n_repeats, at_least=1, whole=True)
     chosen_amounts(perturbation)
     rng, base = generator(random_state), Trial.of(estimator, X)
-    fitted, seed = base.estimator, int(rng.integers(2**31 - 1))
+    fitted, seed = base.estimator, draw_seed(rng)
     if labels is None:
         fitted, labels = _reference(base, seed)
     codes = cluster_codes(labels, len(base.rows))

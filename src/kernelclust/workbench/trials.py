@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
-from kernelclust.core.arrays import Floats, Ints, Matrix, renumber, sample_indices
+from kernelclust.core.arrays import Floats, Ints, Matrix, draw_seed, renumber, sample_indices
 from kernelclust.core.checks import check_number
 from kernelclust.core.neighbours import NeighbourVote
 from kernelclust.core.parallel import one_thread, parallel_map, row_slices, thread_count
@@ -60,7 +60,7 @@ class Trial:
 
     def solve(self, rng: np.random.Generator, *, soft: bool) -> Solution:
         """Fit with a new seed and assign the other rows. Memberships come only if `soft`."""
-        estimator = seeded(self.estimator, int(rng.integers(2**31 - 1)))
+        estimator = seeded(self.estimator, draw_seed(rng))
         if takes_pairs(estimator):
             return Solution(self._labels_from_pairs(estimator))
         fitted = self.X if len(self.rows) == self.X.shape[0] else self.X[self.rows]

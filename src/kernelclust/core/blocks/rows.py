@@ -137,11 +137,12 @@ class Rows:
         if self.values is None and self.embedding.block_rows < 1024:
             return self.embedding.block_rows
         n_columns = (self.X if self.values is None else self.values).shape[1]
-        size = min(PASS_CELLS // (n_centres + n_columns), 16_384)
-        if size / 2 < len(self) < 4 * size:
-            size = len(self) // 4 + 16  # so that no core idles
-        # An odd multiple of 8, since strides that are powers of two collide in the cache.
-        return max(size, 256) // 16 * 16 + 8
+        most = min(PASS_CELLS // (n_centres + n_columns), 32_768)
+        if len(self) <= most / 2:
+            return len(self)
+        size = len(self) / (4 * np.ceil(len(self) / most / 4))  # equal blocks, so no core idles
+        # An odd multiple of 24 splits into even strips, and its strides do not collide in the cache.
+        return int(max(np.ceil((size - 24) / 48), 5)) * 48 + 24
 
 
 def _part(matrix: Matrix, rows: slice | Ints) -> Matrix:

@@ -11,13 +11,18 @@ from kernelclust.core.arrays import Floats, Matrix
 
 _SMALL_PRODUCT = 1_000_000  # multiplications
 _LEAST_STRIP = 48
+_THREADED_OUTPUT = 500  # NumPy keeps the GIL through a product with no more results than this
 
 
 def _strips(n_centres: int, rows: Floats) -> Floats:
     """The leading rows as (strips, rows, columns): all but a remainder, or none if that is best."""
-    size = _SMALL_PRODUCT // (n_centres * rows.shape[1]) // 8 * 8
-    count = len(rows) // size if size >= _LEAST_STRIP else 0
-    return rows[: count * size].reshape(count, size, rows.shape[1])
+    n_sums = n_centres * rows.shape[1]
+    fewest = max(-(-len(rows) * n_sums // _SMALL_PRODUCT), _THREADED_OUTPUT // n_sums + 1)
+    if fewest == 1 or len(rows) < _LEAST_STRIP * fewest or len(rows) * n_sums < _SMALL_PRODUCT / 10:
+        return rows[:0, None]
+    even = (count for count in range(fewest, 2 * fewest) if len(rows) % count == 0)
+    size = len(rows) // next(even, fewest)
+    return rows[: len(rows) // size * size].reshape(-1, size, rows.shape[1])
 
 
 def _beside(cells: Floats, strips: Floats) -> Floats:
@@ -35,7 +40,8 @@ def centres_by_rows(centres: Floats, rows: Matrix) -> Floats:
     strips = _strips(len(centres), rows)
     if done := strips.shape[0] * strips.shape[1]:
         np.matmul(centres, strips.mT, out=_beside(products, strips))
-    np.matmul(centres, rows[done:].T, out=products[:, done:])
+    if done < len(rows):
+        np.matmul(centres, rows[done:].T, out=products[:, done:])
     return products
 
 

@@ -10,65 +10,55 @@ from typing import TypeAlias
 import numpy as np
 
 from kernelclust.core.arrays import Floats
-from kernelclust.core.jit import jit
+from kernelclust.core.jit import inline, jit
 from kernelclust.core.vectormath import LOG2_E, exp2, log2
 
 # Stands in for a distance of 0, so that a row on a centre belongs to it.
 _TINY = 1e-290
+_TILE = 520  # rows at a time, so that their figures stay in the nearest cache
+
+
+@inline
+def _positive(distance: float) -> float:
+    return distance if distance > _TINY else _TINY
 
 
 @jit
-def _least_distances(distances: Floats, least: Floats) -> None:
+def _least_distances(distances: Floats, start: int, least: Floats) -> None:
     for row in range(len(least)):
         least[row] = np.inf
     for cluster in range(len(distances)):
+        cells = distances[cluster, start:]
         for row in range(len(least)):
-            distance = distances[cluster, row]
-            least[row] = distance if distance < least[row] else least[row]
+            least[row] = cells[row] if cells[row] < least[row] else least[row]
 
 
 @jit
-def _raise(bases: Floats, exponent: float, powers: Floats) -> None:
-    """Powers of numbers in [0, 1]. Two short loops keep the processor busier than one long one."""
-    if exponent == 1:
-        for row in range(len(bases)):
-            powers[row] = bases[row]
-        return
-    for row in range(len(bases)):
-        powers[row] = exponent * log2(bases[row])
-    for row in range(len(bases)):
-        powers[row] = exp2(powers[row])
-
-
-@jit
-def _scale_rows(shares: Floats, factors: Floats, mass: Floats) -> None:
+def _scale_rows(shares: Floats, start: int, factors: Floats, mass: Floats) -> None:
     for cluster in range(len(shares)):
-        total = 0.0
+        cells, total = shares[cluster, start:], 0.0
         for row in range(len(factors)):
-            shares[cluster, row] *= factors[row]
-            total += shares[cluster, row]
-        mass[cluster] = total
+            cells[row] *= factors[row]
+            total += cells[row]
+        mass[cluster] += total
 
 
 @jit
 def _hard(block: Floats, weights: Floats, mass: Floats, cost: Floats) -> None:
-    n_runs, n_clusters, n_rows = block.shape
-    least = np.empty(n_rows)
-    for run in range(n_runs):
-        cells = block[run]
-        _least_distances(cells, least)
+    least = np.empty(len(weights))
+    for run in range(len(block)):
+        _least_distances(block[run], 0, least)
         total = 0.0
-        for row in range(n_rows):
+        for row in range(len(least)):
             total += weights[row] * least[row]
         cost[run] = total
-        for cluster in range(n_clusters):
-            total = 0.0
-            for row in range(n_rows):
-                wins = cells[cluster, row] == least[row]
+        for cluster in range(block.shape[1]):
+            cells, total = block[run, cluster], 0.0
+            for row in range(len(least)):
+                wins = cells[row] == least[row]
                 least[row] = -np.inf if wins else least[row]  # a tie goes to the first
-                share = weights[row] * wins
-                cells[cluster, row] = share
-                total += share
+                cells[row] = weights[row] * wins
+                total += weights[row] * wins
             mass[run, cluster] = total
 
 
@@ -76,58 +66,64 @@ def _hard(block: Floats, weights: Floats, mass: Floats, cost: Floats) -> None:
 def _power(
     block: Floats, weights: Floats, mass: Floats, cost: Floats, m: float, raised: bool
 ) -> None:
-    n_runs, n_clusters, n_rows = block.shape
-    least, sums, bases, powers = (
-        np.empty(n_rows),
-        np.empty(n_rows),
-        np.empty(n_rows),
-        np.empty(n_rows),
-    )
-    for run in range(n_runs):
-        cells = block[run]
-        _least_distances(cells, least)
-        for row in range(n_rows):
-            least[row], sums[row] = least[row] if least[row] > _TINY else _TINY, 0.0
-        for cluster in range(n_clusters):
-            for row in range(n_rows):
-                distance = cells[cluster, row]
-                bases[row] = least[row] / (distance if distance > _TINY else _TINY)
-            _raise(bases, 1 / (m - 1), powers)
-            for row in range(n_rows):
-                sums[row] += powers[row]
-                cells[cluster, row] = powers[row] * bases[row] if raised else powers[row]
-        for row in range(n_rows):
-            bases[row] = 1 / sums[row]
-        _raise(bases, m - 1, powers)
-        total = 0.0
-        for row in range(n_rows):
-            total += weights[row] * least[row] * powers[row]
-            sums[row] = weights[row] * bases[row] * (powers[row] if raised else 1.0)
-        cost[run] = total
-        _scale_rows(cells, sums, mass[run])
+    scratch, exponent = np.empty((4, _TILE)), 1 / (m - 1)
+    for run in range(len(block)):
+        for start in range(0, len(weights), _TILE):
+            weight = weights[start : start + _TILE]
+            least, sums = scratch[0, : len(weight)], scratch[1, : len(weight)]
+            least_logs, logs = scratch[2], scratch[3]
+            _least_distances(block[run], start, least)
+            for row in range(len(weight)):
+                least[row], sums[row] = _positive(least[row]), 0.0
+                least_logs[row] = log2(least[row])
+            for cluster in range(block.shape[1]):
+                cells = block[run, cluster, start:]
+                if m == 2:
+                    for row in range(len(weight)):
+                        share = least[row] / _positive(cells[row])
+                        sums[row] += share
+                        cells[row] = share * share if raised else share
+                    continue
+                # Two short loops, with a division each, run faster than one long one.
+                for row in range(len(weight)):
+                    logs[row] = least_logs[row] - log2(_positive(cells[row]))
+                for row in range(len(weight)):
+                    share = exp2(exponent * logs[row])
+                    sums[row] += share
+                    cells[row] = share * (least[row] / _positive(cells[row]) if raised else 1.0)
+            for row in range(len(weight)):
+                logs[row] = (1 - m) * log2(sums[row])
+            total = 0.0
+            for row in range(len(weight)):
+                damping = exp2(logs[row])
+                total += weight[row] * least[row] * damping
+                sums[row] = weight[row] / sums[row] * (damping if raised else 1.0)
+            cost[run] += total
+            _scale_rows(block[run], start, sums, mass[run])
 
 
 @jit
 def _entropy(block: Floats, weights: Floats, mass: Floats, cost: Floats, lam: float) -> None:
-    n_runs, n_clusters, n_rows = block.shape
-    least, sums = np.empty(n_rows), np.empty(n_rows)
-    rate = LOG2_E / lam
-    for run in range(n_runs):
-        cells = block[run]
-        _least_distances(cells, least)
-        for row in range(n_rows):
-            sums[row] = 0.0
-        for cluster in range(n_clusters):
-            for row in range(n_rows):
-                share = exp2((least[row] - cells[cluster, row]) * rate)
-                sums[row] += share
-                cells[cluster, row] = share
-        total = 0.0
-        for row in range(n_rows):
-            total += weights[row] * (least[row] - log2(sums[row]) / rate)
-            sums[row] = weights[row] / sums[row]
-        cost[run] = total
-        _scale_rows(cells, sums, mass[run])
+    scratch, rate = np.empty((2, _TILE)), LOG2_E / lam
+    for run in range(len(block)):
+        for start in range(0, len(weights), _TILE):
+            weight = weights[start : start + _TILE]
+            least, sums = scratch[0, : len(weight)], scratch[1, : len(weight)]
+            _least_distances(block[run], start, least)
+            for row in range(len(weight)):
+                sums[row] = 0.0
+            for cluster in range(block.shape[1]):
+                cells = block[run, cluster, start:]
+                for row in range(len(weight)):
+                    share = exp2((least[row] - cells[row]) * rate)
+                    sums[row] += share
+                    cells[row] = share
+            total = 0.0
+            for row in range(len(weight)):
+                total += weight[row] * (least[row] - log2(sums[row]) * (lam / LOG2_E))
+                sums[row] = weight[row] / sums[row]
+            cost[run] += total
+            _scale_rows(block[run], start, sums, mass[run])
 
 
 class _Rule:
@@ -141,13 +137,13 @@ class _Rule:
 
         Returns the total weight of each centre (runs, clusters) and the cost (runs,).
         """
-        mass, cost = np.empty(distances.shape[:2]), np.empty(len(distances))
+        mass, cost = np.zeros(distances.shape[:2]), np.zeros(len(distances))
         self._apply(distances, weights, mass, cost, True)
         return mass, cost
 
     def share(self, distances: Floats, weights: Floats | None = None) -> Floats:
         """Overwrite distances with memberships, and return the cost (runs,)."""
-        mass, cost = np.empty(distances.shape[:2]), np.empty(len(distances))
+        mass, cost = np.zeros(distances.shape[:2]), np.zeros(len(distances))
         weights = np.ones(distances.shape[2]) if weights is None else weights
         self._apply(distances, weights, mass, cost, False)
         return cost
