@@ -102,6 +102,7 @@ def test_faulty_callable_kernel_is_named(kernel, message):
 
 
 @every_method
+@pytest.mark.filterwarnings("error")
 def test_weights_reach_seeding_and_automatic_parameters(method):
     """Heavy rows in two tight groups, amid many light rows at a thousand times the scale."""
     X = np.r_[BLOBS, 1e4 * normal(300, 2, seed=4)]

@@ -177,10 +177,11 @@ def test_any_clusterers_can_take_turns(perturbation):
 
 def test_border_rows_are_less_certain():
     X = normal(400, 2) + [4, 0] * groups(2, 200)[:, None]
-    model = ConsensusClustering(2, max_rows=150, random_state=0).fit(X)
+    models = [ConsensusClustering(2, max_rows=150, random_state=seed).fit(X) for seed in range(5)]
+    confidence, model = np.mean([model.confidence_ for model in models], axis=0), models[0]
     from_border = abs(X[:, 0] - 2)
-    assert model.confidence_[from_border < 0.4].mean() < 0.85
-    assert model.confidence_[from_border > 2].mean() > 0.95
+    assert confidence[from_border < 0.4].mean() < 0.85
+    assert confidence[from_border > 2].mean() > 0.95
     together = (model.partitions_[:, :, None] == model.partitions_[:, None]).mean(axis=0)
     assert model.consensus_matrix() == pytest.approx(together)
 

@@ -22,10 +22,12 @@ def jit(function: Function) -> Function:
     """Compile on first call, as serial code that releases the GIL.
 
     Numba's own parallel mode can abort under Python threads or after a fork. Sums may be
-    reordered so that they vectorise, but NaN and infinity keep their meaning.
+    reordered so that they vectorise, but NaN and infinity keep their meaning. Callees are always
+    inlined, or freshly compiled code would call another copy than cached code, and round otherwise.
     """
+    flags = {"reassoc", "contract", "nsz"}
     compiled = numba.njit(
-        function, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
+        function, nogil=True, error_model="numpy", fastmath=flags, forceinline=True
     )
     with suppress(RuntimeError):  # a read-only installation may have nowhere to cache
         compiled._cache = _ForgivingCache(function)

@@ -141,7 +141,7 @@ class Rows:
         if len(self) <= most / 2:
             return len(self)
         size = len(self) / (4 * np.ceil(len(self) / most / 4))  # equal blocks, so no core idles
-        # An odd multiple of 24 splits into even strips, and its strides do not collide in the cache.
+        # An odd multiple of 24 splits into even strips, and has strides that suit the cache.
         return int(max(np.ceil((size - 24) / 48), 5)) * 48 + 24
 
 

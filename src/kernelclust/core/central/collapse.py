@@ -37,7 +37,7 @@ def examine(space: Space, rule: Rule, centres: Floats) -> Health:
         n_distinct=((sizes > 0) & ~repeats).sum(axis=1),
         n_used=on_top.any(axis=2).sum(axis=1),
         flat=(largest.max(axis=(1, 2)) * n_clusters < 1 + _ALIKE) & (n_clusters > 1),
-        decided=(on_top.sum(axis=1) == 1).mean(axis=1),
+        decided=np.average(on_top.sum(axis=1) == 1, axis=1, weights=space.watched.weights),
     )
 
 
@@ -59,6 +59,6 @@ def rows_are_isolated(space: Space) -> bool:
     geometry = space.watched
     if not (space.is_radial or geometry.metric_width) or len(space.sample) < 10:
         return False
-    distances = geometry.from_rows(spaced_rows(np.arange(len(geometry.rows)), 32))
-    nearest_other = np.partition(distances, 1, axis=1)[:, 1]
-    return bool((nearest_other > 2 - 1e-6).mean() > 0.5)
+    probe = spaced_rows(np.arange(len(geometry.rows)), 32)
+    nearest_other = np.partition(geometry.from_rows(probe), 1, axis=1)[:, 1]
+    return bool(np.average(nearest_other > 2 - 1e-6, weights=geometry.weights[probe]) > 0.5)
