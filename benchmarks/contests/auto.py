@@ -10,7 +10,7 @@ from benchmarks.data import penbased, planted
 
 def _fit(estimator, X, truth) -> Timing:
     seconds, labels = timed(
-        lambda: estimator.fit_predict(X), repeats=1, warm_up=lambda: estimator.fit(X[:500])
+        lambda: estimator.fit_predict(X), repeats=1, warm_up=lambda: estimator.fit(X[:4500])
     )
     return Timing(seconds, adjusted_rand_score(truth, labels))
 

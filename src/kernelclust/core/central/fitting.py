@@ -10,7 +10,7 @@ from kernelclust.core.blocks.rows import Rows
 from kernelclust.core.blocks.sources import embed
 from kernelclust.core.central.centres import Centres, assign
 from kernelclust.core.central.collapse import examine
-from kernelclust.core.central.fuzziness import sound_rules
+from kernelclust.core.central.fuzziness import KEPT_LABELS, sound_rules
 from kernelclust.core.central.geometry import block_cost
 from kernelclust.core.central.loop import Runs, iterate
 from kernelclust.core.central.rules import Hard, Rule
@@ -61,12 +61,13 @@ def fit(space: Space, plan: Plan, rng: np.random.Generator) -> tuple[Rule, Runs]
     crisp = starts if plan.searches else best_partitions(space.small, starts, 1, improve=False)
     chosen = plan.searches and plan.start_labels is not None
     trial = replace(plan.schedule, tol=plan.schedule.tol / 10) if chosen else ROUGH
-    for rule, centres in sound_rules(plan.rule, space.small, crisp, trial, keep_labels=chosen):
+    rules = sound_rules(plan.rule, space.small, crisp, trial, keep_labels=chosen)
+    for attempt, (rule, centres) in enumerate(rules):
         best = _best_run(space, plan, rule, centres if plan.searches else starts)
-        # All rows can be less forgiving than a sample of them, on which chance parts the centres.
-        shrunk = space.large.gaps(best.centres).min() < space.small.gaps(crisp).min() / 4
         distinct = examine(space, rule, best.centres).n_distinct[0] == plan.n_clusters
-        if distinct and not (shrunk and plan.searches):
+        if distinct and not (
+            plan.searches and _strayed(space, centres, best.centres, attempt == 0)
+        ):
             break
     return rule, best
 
@@ -97,6 +98,16 @@ def fit_each(space: Space, plan: Plan, rng: np.random.Generator) -> list[Run]:
         Run(labels[run], memberships[run] if soft else None, *(f[run].item() for f in figures))
         for run in range(len(centres))
     ]
+
+
+def _strayed(space: Space, on_sample: Floats, on_all: Floats, heed_labels: bool) -> bool:
+    """Whether all rows forgive the fuzziness less than the sample, where chance holds clusters."""
+    if space.large is space.small:
+        return False
+    if space.large.gaps(on_all).min() < space.small.gaps(on_sample).min() / 3:
+        return True
+    before, after = (space.watched.labels(centres) for centres in (space.lift(on_sample), on_all))
+    return heed_labels and bool((before == after).mean() < KEPT_LABELS)
 
 
 def _best_run(space: Space, plan: Plan, rule: Rule, starts: Floats) -> Runs:

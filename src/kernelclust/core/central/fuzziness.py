@@ -14,6 +14,7 @@ from kernelclust.core.parallel import serial_blas
 
 _MEDIAN_OF_SQUARED_NORMAL = 0.455
 _LEAST_SPACING = 0.8  # of the closest two centres, as a share of that of the hard ones
+KEPT_LABELS = 0.95
 _BACK_OFF = 0.6
 _ATTEMPTS = 15
 _CORE_ODDS = 10  # a typical row of a cluster that stands apart is at least this sure of it
@@ -31,7 +32,7 @@ def sound_rules(
     for attempt in range(_ATTEMPTS):
         centres = iterate(geometry, rule, crisp, trial).centres
         # Without real clusters, labels drift at any fuzziness: that earns one step back, no more.
-        least_kept = 0.99 if keep_labels else 0.95 * (attempt == 0)
+        least_kept = 0.99 if keep_labels else KEPT_LABELS * (attempt == 0)
         kept = (geometry.labels(centres) == labels).mean() >= least_kept
         if (kept and geometry.gaps(centres).min() >= least_gap) or attempt == _ATTEMPTS - 1:
             yield rule, centres
