@@ -12,7 +12,7 @@ from sklearn.utils import check_array
 from kernelclust.core.arrays import NOISE, Floats, Matrix, Seed
 from kernelclust.core.checks import check_number
 from kernelclust.core.distances import squared_distances
-from kernelclust.core.parallel import serial_blas
+from kernelclust.core.parallel import parallel_map, row_slices, serial_blas
 from kernelclust.metrics.labels import cluster_codes, cluster_sizes
 from kernelclust.metrics.rows import centred, checked_rows, sampled_codes
 from kernelclust.metrics.silhouette_widths import silhouette_rows
@@ -40,7 +40,8 @@ def partition_entropy(memberships: ArrayLike) -> float:
     memberships : array-like of shape (n_rows, n_clusters)
     """
     shares = _checked_memberships(memberships)
-    return float(entr(shares).sum()) / len(shares)
+    blocks = row_slices(len(shares), 4096)
+    return float(sum(parallel_map(lambda rows: entr(shares[rows]).sum(), blocks))) / len(shares)
 
 
 @serial_blas()
