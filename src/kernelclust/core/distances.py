@@ -137,9 +137,7 @@ def median_of_pairs(distances: Floats, weights: Floats | None = None) -> float:
     return weighted_median(distances[apart], pair_weights)
 
 
-def median_distance(X: Matrix, rng: np.random.Generator, weights: Floats | None = None) -> float:
+def median_distance(X: Matrix, rng: np.random.Generator) -> float:
     """The median distance between rows that differ, from a sample."""
-    rows = sample_indices(X.shape[0], _PROBE_ROWS, rng)
-    probe = X[rows].astype(np.float64)
-    squared = squared_distances(probe, probe)
-    return float(np.sqrt(median_of_pairs(squared, None if weights is None else weights[rows])))
+    probe = X[sample_indices(X.shape[0], _PROBE_ROWS, rng)].astype(np.float64)
+    return float(np.sqrt(median_of_pairs(squared_distances(probe, probe))))

@@ -106,8 +106,10 @@ def _strayed(space: Space, on_sample: Floats, on_all: Floats, heed_labels: bool)
         return False
     if space.large.gaps(on_all).min() < space.small.gaps(on_sample).min() / 3:
         return True
+    if not heed_labels:
+        return False
     before, after = (space.watched.labels(centres) for centres in (space.lift(on_sample), on_all))
-    return heed_labels and bool((before == after).mean() < KEPT_LABELS)
+    return bool((before == after).mean() < KEPT_LABELS)
 
 
 def _best_run(space: Space, plan: Plan, rule: Rule, starts: Floats) -> Runs:
