@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from benchmarks.data import planted
-from kernelclust.tables.writing import write_csv
+from kernelclust.io._writing import write_csv
 
 KINDS = ("plain", "wide", "sparse", "many-cluster", "duplicated", "categorical")
 

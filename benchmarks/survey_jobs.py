@@ -24,7 +24,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import kernelclust as kc
 from benchmarks.survey_inputs import KINDS, Input
 from kernelclust import metrics, plots
-from kernelclust.workbench.catalogue import METHODS
+from kernelclust.selection import all_methods
 
 SMALL, MEDIUM, LARGE = SIZES = 200, 20_000, 200_000
 ONCE = [("plain", SMALL)]
@@ -215,7 +215,7 @@ JOBS = [
     by_name("Gaussian-mixture", PLAIN, partial(GaussianMixture, n_init=3, random_state=0)),
     *(
         by_name(method.name, PLAIN[::2])
-        for method in METHODS
+        for method in all_methods()
         if (method.max_rows or method.name in ("Mini-batch-K-means", "Divisive"))
         and method.name != "Gaussian-mixture"
     ),

@@ -59,7 +59,7 @@ def test_compiled_code_that_cannot_be_cached(fault, tmp_path):
         "import numpy as np, sklearn\n"
         "def refuse(*_, **__): raise OSError(30, 'cannot write')\n"
         f"{fault}\n"
-        "from kernelclust.core.central.centres import nearest\n"
+        "from kernelclust.cmeans._centres import nearest\n"
         "print(nearest(np.eye(2)))",
         NUMBA_CACHE_DIR=str(tmp_path),
     )

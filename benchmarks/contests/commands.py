@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.contest import Contest, Timing, timed
 from benchmarks.data import planted
-from kernelclust.tables.writing import write_csv
+from kernelclust.io._writing import write_csv
 
 
 def the_command(table: Path, out: Path) -> None:

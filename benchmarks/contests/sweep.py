@@ -18,10 +18,11 @@ def time_runs(work) -> Timing:
 def the_sweep() -> Timing:
     """The grids, the runs and five indexes of each run."""
     from kernelclust import datasets
-    from kernelclust.workbench.catalogue import select_methods
-    from kernelclust.workbench.problems import make_problem
-    from kernelclust.workbench.settings import cells_of, draw_seeds, plan_settings, run_table
-    from kernelclust.workbench.sweep import sweep
+    from kernelclust._utils.sampling import draw_seeds
+    from kernelclust.evaluation._problems import make_problem
+    from kernelclust.evaluation._settings import cells_of, plan_settings, run_table
+    from kernelclust.evaluation._sweep import sweep
+    from kernelclust.methods._registry import select_methods
 
     problem = make_problem("glass", *datasets.load("glass"), (), None, 0)
 

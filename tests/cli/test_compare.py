@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from kernelclust.cli.output import Steps
+from kernelclust.cli._output import Steps
 from tests.inputs import normal
 
 

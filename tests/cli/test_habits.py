@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 import kernelclust
-from kernelclust.report import result, sources
-from kernelclust.report.folder import staged
+from kernelclust.pipeline import _source as sources
+from kernelclust.report import _report as result
+from kernelclust.report._folder import staged
 
 COMMANDS = ("cluster", "assign", "compare", "reproduce", "methods")
 CLUSTER = ("cluster", "shop.csv", "-k", "3", "--method", "k-means", "--out", "result")
@@ -25,7 +26,7 @@ def raising(error):
 def test_help_loads_no_numerical_library():
     command = [sys.executable, "-X", "importtime", "-m", "kernelclust", "cluster", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "kernelclust.cli.app" in done.stderr
+    assert "kernelclust.cli._app" in done.stderr
     assert "numpy" not in done.stderr
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from kernelclust.tables import partitions
+from kernelclust.preprocessing import _partitions as partitions
 from tests.inputs import groups, normal, same_partition
 
 distributed = pytest.importorskip("distributed")

@@ -10,7 +10,7 @@ from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 
 from kernelclust import FuzzyCMeans, KernelKMeans
-from kernelclust.core.blocks.dask_rows import DaskRows
+from kernelclust._numerics.dask_rows import DaskRows
 from tests.estimators.methods import every_method
 from tests.inputs import groups, normal
 

@@ -7,10 +7,10 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from threadpoolctl import threadpool_limits
 
 from kernelclust import FuzzyCMeans, KernelFuzzyCMeans, KernelKMeans
-from kernelclust.core.blocks import embeddings, rows
-from kernelclust.core.central.geometry import Euclidean
-from kernelclust.core.central.rules import Hard
-from kernelclust.core.kernels import Kernel
+from kernelclust._numerics import embeddings, rows
+from kernelclust._numerics.kernels import Kernel
+from kernelclust.cmeans._geometry import Euclidean
+from kernelclust.cmeans._rules import Hard
 from tests import oracles
 from tests.estimators.methods import every_method, feature_methods
 from tests.inputs import groups, normal

@@ -9,7 +9,7 @@ from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
 
 from kernelclust import FuzzyCMeans, KernelFuzzyCMeans, KernelKMeans
-from kernelclust.core.central import spaces
+from kernelclust.cmeans import _spaces as spaces
 from tests import oracles
 from tests.estimators.methods import every_method, feature_methods, kernel_methods
 from tests.inputs import groups, normal, rings, same_partition

@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.svm import OneClassSVM
 
 from kernelclust import SupportVectorClustering, datasets, metrics
-from kernelclust.core.warnings import CollapseWarning
+from kernelclust._warnings import CollapseWarning
 from tests.inputs import BLOBS, RINGS, groups, normal, rings, same_partition
 
 MOONS, MOON_LABELS = make_moons(150, noise=0.06, random_state=0)

@@ -8,7 +8,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from threadpoolctl import threadpool_limits
 
 from kernelclust import metrics
-from kernelclust.metrics import distance_sums
+from kernelclust.metrics import _distance_sums as distance_sums
 from tests.inputs import BLOBS, groups, normal
 
 LABELS = np.random.default_rng(1).choice(4, 700, p=[0.6, 0.3, 0.09, 0.01])

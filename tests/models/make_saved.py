@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 import kernelclust as kc
-from kernelclust.models.files import FORMAT_VERSION
-from kernelclust.tables.writing import write_csv
+from kernelclust.io._writing import write_csv
+from kernelclust.model._file import FORMAT_VERSION
 
 # One for each kind of rule that a file can hold.
 METHODS = {

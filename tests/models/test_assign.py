@@ -7,8 +7,8 @@ import pytest
 from sklearn.pipeline import make_pipeline
 
 from kernelclust import FuzzyCMeans, TablePreparer, read_table
-from kernelclust.core.neighbours import NeighbourVote
-from kernelclust.models import Model, load, save
+from kernelclust._numerics.predictors import NeighbourVote
+from kernelclust.model import Model, load, save
 from tests.inputs import RINGS, groups, normal, rings
 
 

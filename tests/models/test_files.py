@@ -15,10 +15,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import kernelclust as kc
-from kernelclust.models import Model, load, save
-from kernelclust.tables import limits
-from kernelclust.workbench.catalogue import METHODS
-from kernelclust.workbench.fitting import fit_method
+from kernelclust.io import _limits as limits
+from kernelclust.model import Model, load, save
+from kernelclust.selection import all_methods
+from kernelclust.selection._fit_method import fit_method
 from tests.inputs import BLOBS, normal
 
 NEW_ROWS = 5 + 4 * normal(50, 2, seed=1)
@@ -56,7 +56,7 @@ def test_an_estimator_predicts_the_same_after_loading(estimator, path):
         np.testing.assert_array_equal(model.predict_proba(NEW_ROWS), fitted.predict_proba(NEW_ROWS))
 
 
-@pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
+@pytest.mark.parametrize("method", all_methods(), ids=lambda method: method.name)
 def test_a_catalogue_method_assigns_the_same_after_loading(method, path):
     fit = fit_method(method, BLOBS, 2)
     model = save(Model.build(fit.predictor, BLOBS, fit.labels), path)

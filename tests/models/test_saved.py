@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from kernelclust import load
-from kernelclust.models.files import FORMAT_VERSION
-from kernelclust.models.registry import STORED
+from kernelclust.model._file import FORMAT_VERSION
+from kernelclust.model._schema import STORED
 
 SAVED = Path(__file__).parent / "saved"
 

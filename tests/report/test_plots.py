@@ -8,8 +8,8 @@ from scipy import sparse
 from sklearn.metrics import silhouette_samples
 
 from kernelclust import SupportVectorClustering, plots
-from kernelclust.report.agreement import numbered_like
-from kernelclust.report.projection import project, project_bulk
+from kernelclust._utils.labels import numbered_like
+from kernelclust.report._projection import project, project_bulk
 from tests.inputs import BLOBS, WIDE_BLOBS, groups, normal
 
 HALVES = groups(2, 40)

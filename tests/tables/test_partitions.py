@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from kernelclust import TablePreparer, read_table
-from kernelclust.tables import partitions
-from kernelclust.tables.partitions import prepare_partitions, read_partitions, sample_rows
+from kernelclust.preprocessing import _partitions as partitions
+from kernelclust.preprocessing._partitions import prepare_partitions, read_partitions, sample_rows
 from tests.inputs import normal
 
 

@@ -7,7 +7,10 @@ import pandas as pd
 import pytest
 
 from kernelclust import read_table
-from kernelclust.tables import body, decoding, limits, sources
+from kernelclust.io import _body as body
+from kernelclust.io import _decoding as decoding
+from kernelclust.io import _formats as sources
+from kernelclust.io import _limits as limits
 
 CLEAN = "name,mass,depth\nAnn,1234.5,1.125\nJosé,20.25,2.375\nZoë,3000,4.625\nAl,4.5,3.875\n"
 EXPECTED = {

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kernelclust.tables.writing import replacing, write_csv
+from kernelclust._utils.files import replacing
+from kernelclust.io._writing import write_csv
 
 
 def rows_of(path):

@@ -1,8 +1,8 @@
 """External, internal and fuzzy indexes. `INDEXES` gives the direction of each."""
 
-from kernelclust.metrics.contingency import Contingency
-from kernelclust.metrics.directions import INDEXES, Index
-from kernelclust.metrics.external import (
+from kernelclust.metrics._contingency import Contingency
+from kernelclust.metrics._directions import INDEXES, Index
+from kernelclust.metrics._external import (
     accuracy,
     adjusted_mutual_information,
     adjusted_rand,
@@ -13,17 +13,17 @@ from kernelclust.metrics.external import (
     normalized_mutual_information,
     permutation_p_value,
 )
-from kernelclust.metrics.fuzzy import (
+from kernelclust.metrics._fuzzy import (
     fuzzy_silhouette,
     partition_coefficient,
     partition_entropy,
     xie_beni,
 )
-from kernelclust.metrics.internal import internal_indexes
-from kernelclust.metrics.labels import coverage
-from kernelclust.metrics.scatter import calinski_harabasz, davies_bouldin
-from kernelclust.metrics.separation import neighbour_separation
-from kernelclust.metrics.silhouette_widths import silhouette, silhouette_rows, silhouettes
+from kernelclust.metrics._internal import internal_indexes
+from kernelclust.metrics._labels import coverage
+from kernelclust.metrics._scatter import calinski_harabasz, davies_bouldin
+from kernelclust.metrics._separation import neighbour_separation
+from kernelclust.metrics._silhouette import silhouette, silhouette_rows, silhouettes
 
 __all__ = [
     "INDEXES",

@@ -1,8 +1,8 @@
 """The plots of the reports. Each draws on `ax`, or on a new figure, and returns the axes."""
 
-from kernelclust.report.plots.maps import cluster_map, svc_contours
-from kernelclust.report.plots.matrices import agreement_matrix, consensus_matrix, score_heatmap
-from kernelclust.report.plots.silhouettes import silhouette
+from kernelclust.report.plots._maps import cluster_map, svc_contours
+from kernelclust.report.plots._matrices import agreement_matrix, consensus_matrix, score_heatmap
+from kernelclust.report.plots._silhouettes import silhouette
 
 __all__ = [
     "agreement_matrix",

@@ -1,0 +1,1 @@
+"""Distances, kernels, neighbours, graphs, blocks of rows, coresets and predictors."""

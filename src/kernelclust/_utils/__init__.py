@@ -1,0 +1,1 @@
+"""Small pieces that every subject uses: checks, threads, compiling, sampling, labels, files."""

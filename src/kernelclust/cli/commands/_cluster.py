@@ -1,0 +1,76 @@
+"""`kernelclust cluster`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Context, Option
+
+from kernelclust.cli import _options as options
+from kernelclust.cli._options import Names, Preparing, Reading, Running, Scheduler, Seed
+from kernelclust.cli._output import present, steps
+from kernelclust.cli._resources import workers
+from kernelclust.report._folder import RESULT_FILES, check_destination
+
+
+def cluster(
+    *,
+    context: Context,
+    data: Annotated[str, Argument(metavar="DATA", help=options.DATA_HELP)],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the result.")],
+    n_clusters: Annotated[
+        int | None,
+        Option("-k", min=1, metavar="K", help="The number of clusters. By default it is chosen."),
+    ] = None,
+    method: Annotated[
+        str, Option(metavar="NAME", help="One of `kernelclust methods`, in any case.")
+    ] = "auto",
+    param: Annotated[
+        Names, Option(metavar="NAME=VALUE", help="Set a parameter of the method; repeatable.")
+    ] = None,
+    seed: Seed = 0,
+    scheduler: Scheduler = None,
+    preparing: Preparing,
+    reading: Reading,
+    running: Running,
+) -> None:
+    """Find the clusters in a table, and explain them.
+
+    Writes labels.csv, report.html, summary.json and the model that `assign` uses.
+
+    \b
+    Examples:
+      kernelclust cluster customers.csv --out result
+      kernelclust cluster survey.xlsx -k 4 --drop comment --na -999 --out result
+      kernelclust cluster iris -k 3 --method FCM-I-fs --param sigma=0.6 --out result
+      kernelclust cluster parquet-folder -k 8 --scheduler tcp://HOST:8786 --out result
+    """
+    parameters = dict(options.assignment(text, "--param") for text in param or ())
+    if any(len(values) > 1 for values in parameters.values()):
+        raise BadParameter(
+            "Give one value each; `compare --grid` tries several.", None, None, "--param"
+        )
+    check_destination(out, RESULT_FILES, force=running.force, inputs=[data])
+    with steps(running) as progress:
+        from kernelclust.pipeline._cluster import segment
+        from kernelclust.pipeline._clustering import Request
+        from kernelclust.pipeline._source import open_source
+
+        chosen = {name: values[0] for name, values in parameters.items()}
+        request = Request(method, n_clusters, seed, context.obj, chosen)
+        request.check()
+        with workers(running.jobs, scheduler):
+            progress.announce("Reading")
+            table_options = options.table_options(reading, preparing)
+            if scheduler is None:
+                report = segment(open_source(data, *table_options), request, progress.announce)
+                progress.announce("Writing the report")
+                report.save(out, force=running.force)
+                summary = report.summary
+            else:
+                from kernelclust.pipeline._partitioned import open_partitions, segment_partitions
+
+                partitions, source = open_partitions(data, *table_options)
+                summary = segment_partitions(
+                    partitions, source, request, progress.announce, out, force=running.force
+                )
+    present(summary, running, out)

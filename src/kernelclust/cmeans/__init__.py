@@ -1,0 +1,1 @@
+"""`FuzzyCMeans`, `KernelFuzzyCMeans` and `KernelKMeans`: a rule, a geometry and one loop."""

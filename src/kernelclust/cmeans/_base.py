@@ -1,0 +1,251 @@
+"""The scikit-learn face of the methods that describe each cluster by a centre."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import check_array
+from sklearn.utils.metaestimators import available_if
+
+from kernelclust._base import Clusterer
+from kernelclust._numerics.coreset import Sample, draw_sample
+from kernelclust._numerics.embeddings import InputSpace
+from kernelclust._numerics.row_sources import gathered, is_dask
+from kernelclust._numerics.rows import Rows
+from kernelclust._utils.arrays import Floats, Ints, Matrix
+from kernelclust._utils.cache import Cache, shared
+from kernelclust._utils.checks import check_choice, check_enough_rows, check_number, check_weights
+from kernelclust._utils.sampling import Seed, generator
+from kernelclust._utils.threads import serial_blas
+from kernelclust._warnings import CollapseWarning
+from kernelclust.cmeans import _fitting as fitting
+from kernelclust.cmeans._centres import Centres
+from kernelclust.cmeans._collapse import examine, fault
+from kernelclust.cmeans._dask import checked_dask_rows, per_chunk
+from kernelclust.cmeans._fitting import Run
+from kernelclust.cmeans._loop import Schedule
+from kernelclust.cmeans._rules import Hard, Rule
+from kernelclust.cmeans._seeding import INITS
+from kernelclust.cmeans._spaces import Space, sample_size
+from kernelclust.cmeans._starts import Plan
+from kernelclust.cmeans._stream import Stream
+
+
+class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  # type: ignore[misc]
+    """A membership rule in a geometry. Subclasses say which, in `_rule` and `_prepare`."""
+
+    _accepts_sparse = True
+
+    n_clusters: int
+    init: str | Floats
+    n_init: int | str
+    max_iter: int
+    tol: float
+    accelerate: bool
+    random_state: Seed
+    predictor_: Centres
+
+    def check_params(self) -> None:
+        """Raise `ValueError` for an illegal parameter. `fit` calls it before any work."""
+        check_number("n_clusters", self.n_clusters, at_least=1, whole=True)
+        check_number("n_init", self.n_init, at_least=1, whole=True, also=["auto"])
+        check_number("max_iter", self.max_iter, at_least=1, whole=True)
+        check_number("tol", self.tol, at_least=0)
+        if not isinstance(self.accelerate, bool | np.bool_):
+            raise ValueError(f"accelerate must be True or False; got {self.accelerate!r}.")
+        if np.ndim(self.init) == 0:
+            check_choice("init", self.init, INITS)
+
+    def _rule(self) -> Rule | str:
+        return Hard()
+
+    def _prepare(
+        self, X: Matrix, weights: Floats | None, plan: Plan, cache: Cache | None
+    ) -> tuple[Space, Plan]:
+        raise NotImplementedError
+
+    def _advice(self, space: Space, plan: Plan) -> str:
+        """What to change after a collapse."""
+        return "Ask for fewer clusters."
+
+    @property
+    def _takes_features(self) -> bool:
+        return True
+
+    @serial_blas()
+    def fit(
+        self, X: Matrix, y: None = None, sample_weight: Any = None, *, cache: Cache | None = None
+    ) -> Self:
+        """Find the clusters.
+
+        Parameters
+        ----------
+        X : array, data frame, sparse matrix or Dask array of shape (n_rows, n_columns)
+        y : ignored
+        sample_weight : array of shape (n_rows,), optional
+            A row of weight 0 is labelled but has no say.
+        cache : dict, optional
+            Pass the same dict to several fits on the same `X` and weights, and each kernel
+            matrix or low-rank factor is computed once.
+        """
+        return self._fit(self._training_rows(X), sample_weight, cache)
+
+    def _fit(self, X: Matrix, sample_weight: Any, cache: Cache | None = None) -> Self:
+        weights = _checked_weights(sample_weight, X)
+        space, plan = self._space_and_plan(X, weights, cache)
+        rule, run = fitting.fit(space, plan, generator(self.random_state))
+        centres = run.centres
+        if isinstance(plan.init, str):
+            centres = fitting.in_order_of_rows(space, centres)
+        self.objective_ = float(space.large.cost(centres, rule)[0])
+        self.n_iter_ = int(run.n_iter[0])
+        self.converged_ = bool(run.converged[0])
+        self._adopt(fitting.predictor(space, rule, centres), X.dtype)
+        in_hand = isinstance(space.rows, Rows) and len(space.rows) == X.shape[0]
+        self._label(X, space.rows if in_hand else None)
+        self._stream = Stream(space.sample.X, space.sample.weights, X.shape[0])
+        health = examine(space, rule, centres)
+        self.n_distinct_ = int(health.n_distinct[0])
+        if problem := fault(space, health, self.n_clusters):
+            message = f"{type(self).__name__} collapsed: {problem}. {self._advice(space, plan)}"
+            warnings.warn(message, CollapseWarning, stacklevel=4)
+        return self
+
+    @serial_blas()
+    def fit_runs(self, X: Matrix, n_runs: int, cache: Cache | None = None) -> list[Run]:
+        """Run `n_runs` independent single starts in shared passes, and return them all.
+
+        This is for studying how a method varies with its start. It never warns of a collapse,
+        since each `Run` says how it ended. `X` must be in memory; `cache` is as in `fit`.
+        """
+        check_number("n_runs", n_runs, at_least=1, whole=True)
+        check_choice("init", self.init, INITS)
+        X = self._training_rows(X)
+        space, plan = self._space_and_plan(X, None, cache)
+        return fitting.fit_each(space, replace(plan, n_init=n_runs), generator(self.random_state))
+
+    @available_if(lambda self: self._takes_features)  # type: ignore[untyped-decorator]
+    @serial_blas()
+    def partial_fit(self, X: Matrix, y: None = None, sample_weight: Any = None) -> Self:
+        """Learn from one more batch of rows; `labels_` then describes that batch.
+
+        Batches may come in any order, sorted by group included: a summary of all rows so far is
+        kept, and the model is fitted afresh on it when a batch is unlike the earlier ones.
+        """
+        self.check_params()
+        first = not hasattr(self, "predictor_")
+        X = gathered(self._checked_rows(X, reset=first))
+        if first:
+            return self._fit(X, sample_weight)
+        weights = _checked_weights(sample_weight, X)
+        weights = np.ones(X.shape[0]) if weights is None else weights
+        old = self.predictor_
+        stream, model = self._stream.absorb(old, X, weights, self.n_clusters)
+        if model is None:
+            self._fit(stream.X, stream.weights)
+            model = stream.numbered_as(self.predictor_, old)
+        self._stream = stream
+        self._adopt(model, X.dtype)
+        self._label(X, None)
+        return self
+
+    def predict(self, X: Matrix) -> Ints:
+        """The nearest centre to each row, in the method's own geometry."""
+        X = self._new_rows(X)
+        return per_chunk(self.predictor_.labels, X, np.intp)
+
+    def transform(self, X: Matrix, diagonal: Floats | None = None) -> Floats:
+        """Each row's distance to each centre, in the method's own geometry.
+
+        With a precomputed kernel whose diagonal varies, `diagonal` gives each new row's kernel
+        with itself.
+        """
+        return self._per_cluster(Centres.distances, X, diagonal)
+
+    def fit_transform(self, X: Matrix, y: None = None, sample_weight: Any = None) -> Floats:
+        """Fit, and return each row's distance to each centre."""
+        self.fit(X, sample_weight=sample_weight)
+        return self.transform(X, None if self._takes_features else self._new_rows(X).diagonal())
+
+    def score(self, X: Matrix, y: None = None, sample_weight: Any = None) -> float:
+        """Minus the objective on `X`, so that higher is better."""
+        X = self._new_rows(X)
+        return -fitting.objective(self.predictor_, X, _checked_weights(sample_weight, X))
+
+    def _per_cluster(
+        self, method: Callable[..., Floats | None], X: Matrix, diagonal: Floats | None
+    ) -> Floats:
+        X = self._new_rows(X)
+        compute = partial(method, self.predictor_, diagonal=diagonal)
+        return per_chunk(compute, X, X.dtype, len(self.predictor_.norms))
+
+    def _checked_rows(self, X: Matrix, *, reset: bool) -> Matrix:
+        if is_dask(X):
+            return checked_dask_rows(self, X, reset=reset)
+        return super()._checked_rows(X, reset=reset)
+
+    def _space_and_plan(
+        self, X: Matrix, weights: Floats | None, cache: Cache | None
+    ) -> tuple[Space, Plan]:
+        init = self.init
+        if not isinstance(init, str):
+            init = check_array(init, dtype=np.float64, input_name="init")
+            if init.shape != (self.n_clusters, X.shape[1]):
+                raise ValueError(
+                    f"init must have shape (n_clusters, n_columns) = "
+                    f"{(self.n_clusters, X.shape[1])}; got {init.shape}."
+                )
+        # With many clusters no restart is right throughout, and relocating centres does the work.
+        n_init = min(max(300 // self.n_clusters, 2), 10) if self.n_init == "auto" else self.n_init
+        schedule = Schedule(self.max_iter, self.tol, bool(self.accelerate))
+        plan = Plan(self.n_clusters, self._rule(), init, int(n_init), schedule)
+        if self._takes_features and isinstance(weights, np.ndarray) and not weights.all():
+            X, weights = X[np.flatnonzero(weights)], weights[weights > 0]
+        if not is_dask(X):
+            check_enough_rows(X, self.n_clusters)
+        return self._prepare(X, weights, plan, cache)
+
+    def _sample(
+        self, X: Matrix, weights: Floats | None, cache: Cache | None, size: int = 0
+    ) -> Sample:
+        size = max(size, sample_size(self.n_clusters))
+        sample = shared(cache, ("sample", size), lambda: draw_sample(X, weights, size))
+        if is_dask(X):
+            check_enough_rows(check_array(sample.X, input_name="X"), self.n_clusters)
+        return sample
+
+    def _adopt(self, model: Centres, dtype: Any) -> None:
+        self.predictor_ = model
+        self._n_features_out = len(model.norms)
+        if isinstance(model.embedding, InputSpace):
+            origin = 0 if model.embedding.origin is None else model.embedding.origin
+            self.cluster_centers_ = (model.vectors + origin).astype(dtype)
+        elif hasattr(self, "cluster_centers_"):  # left by a fit with other parameters
+            del self.cluster_centers_
+
+    def _label(self, X: Matrix, rows: Any) -> None:
+        model, soft = self.predictor_, not isinstance(self.predictor_.rule, Hard)
+        if is_dask(X):
+            self.labels_ = per_chunk(model.labels, X, np.intp)
+            memberships = (
+                per_chunk(model.memberships, X, X.dtype, len(model.norms)) if soft else None
+            )
+        else:
+            rows = rows or Rows(X, model.embedding)
+            self.labels_, memberships = model.assign(rows, model.rule.share if soft else None)
+        if soft:
+            self.memberships_ = memberships
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        tags.input_tags.pairwise = not self._takes_features
+        return tags
+
+
+def _checked_weights(sample_weight: Any, X: Matrix) -> Floats | None:
+    return check_weights(gathered(sample_weight), X.shape[0])

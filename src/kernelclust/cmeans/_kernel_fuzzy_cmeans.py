@@ -1,0 +1,113 @@
+"""Fuzzy c-means in feature space, and with a kernelised metric."""
+
+from kernelclust._numerics.kernels import KernelFunction
+from kernelclust._utils.arrays import Floats, Matrix
+from kernelclust._utils.cache import Cache, shared
+from kernelclust._utils.checks import check_choice
+from kernelclust._utils.sampling import Seed
+from kernelclust.cmeans._fuzzy_cmeans import FuzzyClusterer
+from kernelclust.cmeans._kernel_base import KernelClusterer
+from kernelclust.cmeans._metric_width import metric_width
+from kernelclust.cmeans._spaces import Space, input_space
+from kernelclust.cmeans._starts import Plan
+
+
+class KernelFuzzyCMeans(FuzzyClusterer, KernelClusterer):
+    """Kernel fuzzy c-means: FCM-I-fs, FCM-II-fs, FCM-I-km and FCM-II-km.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+    space : {"feature", "metric"}, default="feature"
+        "feature" puts the centres in the kernel's feature space (-fs), so clusters need not be
+        convex. "metric" keeps them in input space and measures distance as `2 - 2 k(x, v)` (-km),
+        so far rows have no pull; it takes the Gaussian kernel only, and `sigma="auto"` is then
+        the median distance between rows, or the widest gap between clusters if that is larger.
+    membership, m, lam
+        As in `FuzzyCMeans`.
+    kernel, sigma, rank, degree, coef0, n_neighbors
+        As in `KernelKMeans`.
+    init, n_init, max_iter, tol, accelerate, random_state
+        As in `FuzzyCMeans`.
+
+    Attributes
+    ----------
+    labels_, memberships_, objective_, m_, lam_, n_iter_, converged_, n_distinct_
+        As in `FuzzyCMeans`.
+    sigma_, rank_, trace_left_out_
+        As in `KernelKMeans`.
+    cluster_centers_ : ndarray of shape (n_clusters, n_columns)
+        Where the centres lie in input space: for `space="metric"` and for the linear kernel.
+
+    Examples
+    --------
+    >>> from kernelclust import KernelFuzzyCMeans, datasets, metrics
+    >>> X, species = datasets.load("iris")
+    >>> model = KernelFuzzyCMeans(3, sigma=0.6, m=1.2, random_state=0).fit(X)
+    >>> metrics.misclassifications(species, model.labels_)
+    8
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        space: str = "feature",
+        membership: str = "power",
+        m: float | str = "auto",
+        lam: float | str = "auto",
+        kernel: str | KernelFunction = "rbf",
+        sigma: float | str = "auto",
+        rank: int | str | None = "auto",
+        degree: int = 3,
+        coef0: float = 1.0,
+        n_neighbors: int = 15,
+        init: str | Floats = "k-means++",
+        n_init: int | str = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        accelerate: bool = True,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.space = space
+        self.membership = membership
+        self.m = m
+        self.lam = lam
+        self.kernel = kernel
+        self.sigma = sigma
+        self.rank = rank
+        self.degree = degree
+        self.coef0 = coef0
+        self.n_neighbors = n_neighbors
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.accelerate = accelerate
+        self.random_state = random_state
+
+    def check_params(self) -> None:
+        super().check_params()
+        check_choice("space", self.space, ["feature", "metric"])
+        if self.space == "metric" and self.kernel != "rbf":
+            raise ValueError(
+                f"space='metric' has an update only for kernel='rbf'; got {self.kernel!r}."
+            )
+
+    def _prepare(
+        self, X: Matrix, weights: Floats | None, plan: Plan, cache: Cache | None
+    ) -> tuple[Space, Plan]:
+        if self.space == "feature":
+            return super()._prepare(X, weights, plan, cache)
+        sample = self._sample(X, weights, cache)
+        if self.sigma == "auto":
+            key = ("metric width", len(sample), self.n_clusters)
+            width = shared(cache, key, lambda: metric_width(sample, self.n_clusters))
+        else:
+            width = float(self.sigma)
+        space = shared(
+            cache, ("metric", width, len(sample)), lambda: input_space(X, weights, sample, width)
+        )
+        self.sigma_, self.rank_, self.trace_left_out_ = width, space.rank, space.trace_left_out
+        return space, plan

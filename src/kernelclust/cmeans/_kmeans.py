@@ -1,0 +1,27 @@
+"""Plain k-means and spectral clustering on the engine, for the parts that need a partition."""
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from kernelclust._numerics.embeddings import InputSpace
+from kernelclust._numerics.graphs import spectral_embedding
+from kernelclust._numerics.rows import Rows
+from kernelclust._utils.arrays import Floats, Ints, Matrix
+from kernelclust.cmeans._geometry import Euclidean
+from kernelclust.cmeans._search import best_partitions
+from kernelclust.cmeans._seeding import draw_starts
+
+
+def kmeans_labels(
+    rows: Floats, k: int, n_starts: int, rng: np.random.Generator, *, improve: bool
+) -> Ints:
+    """The best of `n_starts` runs; `improve` also moves idle centres to crowded clusters."""
+    geometry = Euclidean(Rows(rows, InputSpace(None, "float64", rows.shape[1])).stored())
+    starts = draw_starts(geometry, "k-means++", k, n_starts, rng)
+    return geometry.labels(best_partitions(geometry, starts, 1, improve=improve))
+
+
+def spectral_labels(affinity: Matrix, n_clusters: int, rng: np.random.Generator) -> Ints:
+    """A partition of a graph by k-means on its leading eigenvectors."""
+    points = normalize(spectral_embedding(affinity, n_clusters))
+    return kmeans_labels(points, n_clusters, 3, rng, improve=n_clusters > 5)

@@ -1,0 +1,127 @@
+"""The one loop: any rule in any geometry, for many runs at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernelclust._utils.arrays import Bools, Floats, Ints
+from kernelclust.cmeans._geometry import Geometry, Step
+from kernelclust.cmeans._rules import Hard, Rule
+from kernelclust.cmeans._squarem import Squarem
+
+
+@dataclass(frozen=True)
+class Schedule:
+    max_iter: int
+    tol: float
+    accelerate: bool = True
+
+
+@dataclass(frozen=True)
+class Runs:
+    centres: Floats  # (runs, clusters, coordinates)
+    cost: Floats  # as it was just before the last update
+    n_iter: Ints
+    converged: Bools
+
+    def __getitem__(self, runs: Ints | slice) -> "Runs":
+        return Runs(self.centres[runs], self.cost[runs], self.n_iter[runs], self.converged[runs])
+
+    def best(self) -> "Runs":
+        return self[self.cost.argmin(axis=0, keepdims=True)]
+
+
+def iterate(
+    geometry: Geometry,
+    rule: Rule,
+    centres: Floats,
+    schedule: Schedule,
+    watched: Geometry | None = None,
+) -> Runs:
+    """Update each run's centres until they settle; a run that has settled costs nothing more.
+
+    `watched` is a sample in memory that shares the geometry's coordinates, where the geometry's
+    own rows are too many to search for a new centre or to keep the memberships of.
+    """
+    watched = watched or geometry
+    n_runs = len(centres)
+    runs = Runs(
+        np.empty_like(centres), np.empty(n_runs), np.zeros(n_runs, int), np.zeros(n_runs, bool)
+    )
+    active = np.arange(n_runs)
+    watch = (_CentreWatch if schedule.accelerate else _MembershipWatch)(watched, rule, schedule.tol)
+    squarem = Squarem(watched) if schedule.accelerate and not isinstance(rule, Hard) else None
+
+    for iteration in range(1, schedule.max_iter + 1):
+        step = geometry.step(centres, rule)
+        if not step.mass.all():
+            _refill_empty(step, centres, watched)
+        move = step.centres - centres
+        sizes = abs(watched.norms(move))
+        settled = watch.settled(centres, step.centres, sizes, active)
+        if squarem:
+            centres, retracted = squarem.follow(step, move, sizes.sum(axis=1))
+            settled &= ~retracted
+        else:
+            centres = step.centres
+        if settled.any() or iteration == schedule.max_iter:
+            done = settled | (iteration == schedule.max_iter)
+            finished = active[done]
+            runs.centres[finished], runs.cost[finished] = step.centres[done], step.cost[done]
+            runs.n_iter[finished], runs.converged[finished] = iteration, settled[done]
+            if done.all():
+                break
+            active, centres = active[~done], centres[~done]
+            if squarem:
+                squarem.keep(~done)
+    return runs
+
+
+def _refill_empty(step: Step, previous: Floats, watched: Geometry) -> None:
+    """Move each centre that no row pulls on to a row that the others serve worst."""
+    for run in np.flatnonzero(~step.mass.all(axis=1)):
+        empty = np.flatnonzero(step.mass[run] == 0)
+        loss = watched.distances(previous[run, None])[0].min(axis=0)
+        worst = np.resize(np.argsort(-loss, kind="stable"), len(empty))
+        step.centres[run, empty] = watched.at(worst[None])[0]
+
+
+class _MembershipWatch:
+    """The textbook test: no membership moves by `tol`."""
+
+    def __init__(self, geometry: Geometry, rule: Rule, tol: float) -> None:
+        self.geometry, self.rule, self.tol = geometry, rule, tol
+        self.last: Floats | None = None
+
+    def settled(self, before: Floats, after: Floats, sizes: Floats, active: Ints) -> Bools:
+        if self.last is None:
+            self.last = self._memberships(before)
+        memberships = self._memberships(after)
+        moves = abs(memberships - self.last[active]).max(axis=(1, 2))
+        self.last[active] = memberships
+        return np.asarray(moves < self.tol)
+
+    def _memberships(self, centres: Floats) -> Floats:
+        cells = self.geometry.distances(centres)
+        self.rule.share(cells)
+        return cells
+
+
+class _CentreWatch:
+    """No centre moves by `tol` times its distance from the next one, as of the first update.
+
+    It needs no memory per row, and neither units nor a far outlier can loosen it.
+    """
+
+    def __init__(self, geometry: Geometry, rule: Rule, tol: float) -> None:
+        self.geometry, self.tol = geometry, tol
+        # With a tolerance of 0 only a hard fit can end early: it has nothing more to do.
+        self.rounding = 1e-26 if tol or isinstance(rule, Hard) else 0.0
+        self.limits: Floats | None = None
+
+    def settled(self, before: Floats, after: Floats, sizes: Floats, active: Ints) -> Bools:
+        if self.limits is None:
+            norms = self.geometry.norms(after)
+            room = self.geometry.gaps(after).min(axis=2) if after.shape[1] > 1 else norms
+            self.limits = self.tol**2 * room + self.rounding * (abs(norms) + 1e-280)
+        return np.asarray((sizes < self.limits[active]).all(axis=1))

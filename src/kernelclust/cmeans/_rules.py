@@ -1,0 +1,186 @@
+"""Membership rules. A rule turns squared distances into memberships, weights and cost.
+
+Distances come as (runs, clusters, rows), so that the inner loops run along the rows and
+vectorise. Each rule works relative to a row's least distance, and so cannot overflow.
+"""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from kernelclust._utils.arrays import Floats
+from kernelclust._utils.jit import inline, jit
+from kernelclust._utils.vectormath import LOG2_E, exp2, log2
+
+# Stands in for a distance of 0, so that a row on a centre belongs to it.
+_TINY = 1e-290
+_TILE = 520  # rows at a time, so that their figures stay in the nearest cache
+
+
+@inline
+def _positive(distance: float) -> float:
+    return distance if distance > _TINY else _TINY
+
+
+@jit
+def _least_distances(distances: Floats, start: int, least: Floats) -> None:
+    for row in range(len(least)):
+        least[row] = np.inf
+    for cluster in range(len(distances)):
+        cells = distances[cluster, start:]
+        for row in range(len(least)):
+            least[row] = cells[row] if cells[row] < least[row] else least[row]
+
+
+@jit
+def _scale_rows(shares: Floats, start: int, factors: Floats, mass: Floats) -> None:
+    for cluster in range(len(shares)):
+        cells, total = shares[cluster, start:], 0.0
+        for row in range(len(factors)):
+            cells[row] *= factors[row]
+            total += cells[row]
+        mass[cluster] += total
+
+
+@jit
+def _hard(block: Floats, weights: Floats, mass: Floats, cost: Floats) -> None:
+    least = np.empty(len(weights))
+    for run in range(len(block)):
+        _least_distances(block[run], 0, least)
+        total = 0.0
+        for row in range(len(least)):
+            total += weights[row] * least[row]
+        cost[run] = total
+        for cluster in range(block.shape[1]):
+            cells, total = block[run, cluster], 0.0
+            for row in range(len(least)):
+                wins = cells[row] == least[row]
+                least[row] = -np.inf if wins else least[row]  # a tie goes to the first
+                cells[row] = weights[row] * wins
+                total += weights[row] * wins
+            mass[run, cluster] = total
+
+
+@jit
+def _power(
+    block: Floats, weights: Floats, mass: Floats, cost: Floats, m: float, raised: bool
+) -> None:
+    scratch, exponent = np.empty((4, _TILE)), 1 / (m - 1)
+    for run in range(len(block)):
+        for start in range(0, len(weights), _TILE):
+            weight = weights[start : start + _TILE]
+            least, sums = scratch[0, : len(weight)], scratch[1, : len(weight)]
+            least_logs, logs = scratch[2], scratch[3]
+            _least_distances(block[run], start, least)
+            for row in range(len(weight)):
+                least[row], sums[row] = _positive(least[row]), 0.0
+                least_logs[row] = log2(least[row])
+            for cluster in range(block.shape[1]):
+                cells = block[run, cluster, start:]
+                if m == 2:
+                    for row in range(len(weight)):
+                        share = least[row] / _positive(cells[row])
+                        sums[row] += share
+                        cells[row] = share * share if raised else share
+                    continue
+                # Two short loops, with a division each, run faster than one long one.
+                for row in range(len(weight)):
+                    logs[row] = least_logs[row] - log2(_positive(cells[row]))
+                for row in range(len(weight)):
+                    share = exp2(exponent * logs[row])
+                    sums[row] += share
+                    cells[row] = share * (least[row] / _positive(cells[row]) if raised else 1.0)
+            for row in range(len(weight)):
+                logs[row] = (1 - m) * log2(sums[row])
+            total = 0.0
+            for row in range(len(weight)):
+                damping = exp2(logs[row])
+                total += weight[row] * least[row] * damping
+                sums[row] = weight[row] / sums[row] * (damping if raised else 1.0)
+            cost[run] += total
+            _scale_rows(block[run], start, sums, mass[run])
+
+
+@jit
+def _entropy(block: Floats, weights: Floats, mass: Floats, cost: Floats, lam: float) -> None:
+    scratch, rate = np.empty((2, _TILE)), LOG2_E / lam
+    for run in range(len(block)):
+        for start in range(0, len(weights), _TILE):
+            weight = weights[start : start + _TILE]
+            least, sums = scratch[0, : len(weight)], scratch[1, : len(weight)]
+            _least_distances(block[run], start, least)
+            for row in range(len(weight)):
+                sums[row] = 0.0
+            for cluster in range(block.shape[1]):
+                cells = block[run, cluster, start:]
+                for row in range(len(weight)):
+                    share = exp2((least[row] - cells[row]) * rate)
+                    sums[row] += share
+                    cells[row] = share
+            total = 0.0
+            for row in range(len(weight)):
+                total += weight[row] * (least[row] - log2(sums[row]) * (lam / LOG2_E))
+                sums[row] = weight[row] / sums[row]
+            cost[run] += total
+            _scale_rows(block[run], start, sums, mass[run])
+
+
+class _Rule:
+    def _apply(
+        self, block: Floats, weights: Floats, mass: Floats, cost: Floats, raised: bool
+    ) -> None:
+        raise NotImplementedError
+
+    def weigh(self, distances: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """Overwrite distances with each row's weight in each centre.
+
+        Returns the total weight of each centre (runs, clusters) and the cost (runs,).
+        """
+        mass, cost = np.zeros(distances.shape[:2]), np.zeros(len(distances))
+        self._apply(distances, weights, mass, cost, True)
+        return mass, cost
+
+    def share(self, distances: Floats, weights: Floats | None = None) -> Floats:
+        """Overwrite distances with memberships, and return the cost (runs,)."""
+        mass, cost = np.zeros(distances.shape[:2]), np.zeros(len(distances))
+        weights = np.ones(distances.shape[2]) if weights is None else weights
+        self._apply(distances, weights, mass, cost, False)
+        return cost
+
+
+@dataclass(frozen=True)
+class Hard(_Rule):
+    """Each row belongs to its nearest centre alone, as in k-means."""
+
+    def _apply(
+        self, block: Floats, weights: Floats, mass: Floats, cost: Floats, raised: bool
+    ) -> None:
+        _hard(block, weights, mass, cost)
+
+
+@dataclass(frozen=True)
+class Power(_Rule):
+    """FCM-I: memberships fall as distance^(-1/(m-1)), and weigh in as u^m."""
+
+    m: float
+
+    def _apply(
+        self, block: Floats, weights: Floats, mass: Floats, cost: Floats, raised: bool
+    ) -> None:
+        _power(block, weights, mass, cost, float(self.m), raised)
+
+
+@dataclass(frozen=True)
+class Entropy(_Rule):
+    """FCM-II: memberships fall as exp(-distance / lam)."""
+
+    lam: float
+
+    def _apply(
+        self, block: Floats, weights: Floats, mass: Floats, cost: Floats, raised: bool
+    ) -> None:
+        _entropy(block, weights, mass, cost, float(self.lam))
+
+
+Rule: TypeAlias = Hard | Power | Entropy

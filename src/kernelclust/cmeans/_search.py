@@ -1,0 +1,77 @@
+"""The search for good hard partitions, from which every default fit starts."""
+
+import numpy as np
+
+from kernelclust._utils.arrays import Floats
+from kernelclust.cmeans._geometry import Geometry
+from kernelclust.cmeans._loop import Runs, Schedule, iterate
+from kernelclust.cmeans._rules import Hard
+
+ROUGH = Schedule(max_iter=50, tol=5e-3)
+_TRIAL = Schedule(max_iter=12, tol=1e-2)
+
+
+def best_partitions(geometry: Geometry, starts: Floats, most: int, *, improve: bool) -> Floats:
+    """The centres of up to `most` different hard optima reached from `starts`, best first."""
+    runs = iterate(geometry, Hard(), starts, ROUGH)
+    order = np.argsort(runs.cost, kind="stable")
+    cost = runs.cost[order]
+    different = np.r_[True, np.diff(cost) > 1e-6 * abs(cost[1:])]
+    runs = runs[order[different][:most]]
+    if improve:
+        runs.centres[0] = _relocate(geometry, runs[:1]).centres[0]
+    return runs.centres
+
+
+def _relocate(geometry: Geometry, best: Runs) -> Runs:
+    """Escape optima in which one group has two centres while two others share one.
+
+    Restarts alone stop finding the right partition as clusters or columns grow in number.
+    """
+    n_clusters = best.centres.shape[1]
+    for _ in range(n_clusters - 1):
+        if best.cost[0] <= 0:
+            break
+        trial = iterate(geometry, Hard(), _relocations(geometry, best.centres), _TRIAL).best()
+        if trial.cost[0] >= best.cost[0] - 1e-3 * abs(best.cost[0]) / n_clusters:
+            break
+        gain = 1 - trial.cost[0] / best.cost[0]
+        best = trial
+        if gain < 0.02 / n_clusters:
+            break
+    return best
+
+
+def _relocations(geometry: Geometry, centres: Floats) -> Floats:
+    """Copies of one run in which the least useful centres split the most costly clusters."""
+    near, weights = geometry.two_nearest(centres), geometry.weights
+    n_clusters, labels, runner_up, loss = centres.shape[1], near.first, near.second, near.distance
+    use = np.bincount(labels, weights * (near.second_distance - loss), n_clusters)
+    costly = np.argsort(-np.bincount(labels, weights * loss, n_clusters), kind="stable")
+    by_loss = np.argsort(loss, kind="stable")
+    farthest = np.zeros(n_clusters, np.intp)
+    farthest[labels[by_loss]] = by_loss
+
+    spare: list[int] = []
+    heirs: set[int] = set()  # of twin centres only one is spare: the other takes its rows
+    for cluster in np.argsort(use, kind="stable")[: max(3, n_clusters // 2)]:
+        if cluster not in heirs:
+            spare.append(cluster)
+            heirs.add(int(np.bincount(runner_up[labels == cluster], minlength=1).argmax()))
+    plans = [[(old, new)] for old in spare[:2] for new in costly[costly != old][:2]]
+    pairs = list(zip(spare, costly[~np.isin(costly, spare)], strict=False))
+    plans += [pairs[:size] for size in (2, 4, 16, 64) if len(pairs) >= max(size, 4)]
+    if n_clusters > 32:
+        plans = plans[:1] + plans[4:]
+
+    trials = centres.repeat(len(plans), axis=0)
+    for trial, plan in zip(trials, plans, strict=True):
+        old, new = np.transpose(plan)
+        # A centre put on a row would win that row alone where there are many columns.
+        nudge = 0.01 * (geometry.at(farthest[new][None])[0] - trial[new])
+        trial[old] = trial[new] + nudge
+        trial[new] -= nudge
+    # A lone far row is better served by a centre of its own than by a split.
+    lone = centres.copy()
+    lone[0, spare[0]] = geometry.at((weights * loss).argmax().reshape(1, 1))[0, 0]
+    return np.concatenate([trials, lone])

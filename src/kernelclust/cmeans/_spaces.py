@@ -1,0 +1,169 @@
+"""Spaces: the data made ready for the loop, in input space or in a kernel's feature space."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernelclust._numerics.coreset import Sample, coreset, draw_sample
+from kernelclust._numerics.embeddings import (
+    InputSpace,
+    KernelColumns,
+    PrecomputedColumns,
+    kernel_dtype,
+)
+from kernelclust._numerics.graph_kernel import graph_rows
+from kernelclust._numerics.kernels import Kernel
+from kernelclust._numerics.lowrank import Approximation, LowRank, approximate
+from kernelclust._numerics.row_sources import embed
+from kernelclust._numerics.rows import STORE_BYTES, Embedding, Reducible, Rows
+from kernelclust._utils.arrays import Floats, Ints, Matrix
+from kernelclust._utils.checks import unique_rows
+from kernelclust.cmeans._geometry import Euclidean, FeatureSpace, Geometry
+
+SAMPLE_ROWS = 3000  # also the most rows for which rank="auto" is exact
+EXACT_ROWS = 100_000
+GRAPH_ROWS = 20_000
+_SMALL_ROWS = 500  # up to here float32 would save no time
+_KERNEL_BYTES = 2**31  # an exact kernel matrix past this size is recomputed in tiles
+
+
+def capacity(n_clusters: int) -> int:
+    """The number of clusters that a space is built for: rounded up, so that many k share it."""
+    return max(10, int(np.ceil(10 * 1.5 ** np.ceil(np.log(n_clusters / 10) / np.log(1.5)))))
+
+
+def sample_size(n_clusters: int) -> int:
+    return max(SAMPLE_ROWS, 20 * capacity(n_clusters))
+
+
+@dataclass(frozen=True)
+class Space:
+    """Restarts run on `small`, the geometry of the sample. The winner is polished on `large`.
+
+    They are one object where the sample is all rows, or all that a narrow or graph kernel solves.
+    """
+
+    sample: Sample
+    small: Geometry
+    large: Geometry
+    rows: Reducible  # all rows, embedded as the fitted model will embed them
+    embedding: Embedding
+    rank: int | None = None
+    trace_left_out: float = 0.0
+    affinity: Matrix | None = None  # of the graph kernel
+
+    @property
+    def is_radial(self) -> bool:
+        """Whether this is the feature space of a kernel that falls with distance."""
+        columns = (
+            self.embedding.landmarks if isinstance(self.embedding, LowRank) else self.embedding
+        )
+        return isinstance(columns, KernelColumns) and columns.kernel.is_radial
+
+    @property
+    def watched(self) -> Geometry:
+        """Rows in memory that share the coordinates of `large`."""
+        return self.large if isinstance(self.large, FeatureSpace) else self.small
+
+    def lift(self, centres: Floats) -> Floats:
+        """Centres of `small` as centres of `large`."""
+        if self.watched is self.small:
+            return centres
+        weights = np.zeros((*centres.shape[:2], len(self.large.rows)))
+        weights[..., self.sample.indices] = self.small.vectors(centres)
+        return self.large.means(weights)
+
+
+def input_space(
+    X: Matrix, weights: Floats | None, sample: Sample, metric_width: float | None = None
+) -> Space:
+    sampled = len(sample) < X.shape[0]
+    # 2 - 2k keeps few digits in float32 where the kernel is wide.
+    wide = metric_width and kernel_dtype(Kernel("rbf", metric_width), sample.X) == "float64"
+    embedding = InputSpace.around(sample.X, allow_float32=sampled and not wide)
+    small = Euclidean(Rows(sample.X, embedding, sample.weights).stored(np.inf), metric_width)
+    large = Euclidean(embed(X, embedding, weights), metric_width) if sampled else small
+    return Space(sample, small, large, large.source, embedding, rank=X.shape[1])
+
+
+def feature_space(
+    X: Matrix,
+    weights: Floats | None,
+    sample: Sample,
+    kernel: Kernel,
+    rank: int | str | None,
+    n_clusters: int,
+) -> Space:
+    """Exact for `rank=None` and for small data; otherwise low rank, unless the kernel is narrow."""
+    sampled = len(sample) < X.shape[0]
+    if kernel.name == "linear" and not isinstance(rank, int):
+        return input_space(X, weights, sample)
+    single = sampled or (X.dtype == np.float32 and len(sample) > _SMALL_ROWS)
+    dtype = kernel_dtype(kernel, sample.X) if single else "float64"
+    if rank is None or (rank == "auto" and not sampled):
+        small = _exact(kernel, sample.X, sample.weights, dtype)
+        large = _exact(kernel, X.copy(), weights, dtype) if sampled else small
+        return Space(sample, small, large, large.rows, large.rows.embedding, rank=X.shape[0])
+
+    wanted = rank if isinstance(rank, int) else None
+    fit = approximate(kernel, sample.X, sample.weights, wanted, capacity(n_clusters), dtype)
+    if wanted or not fit.is_narrow:
+        return _low_rank_space(X, weights, sample, fit)
+    # No few directions hold a narrow kernel: solve the sample exactly and assign the rest.
+    small = _exact(kernel, sample.X, sample.weights, dtype)
+    columns = small.rows.embedding
+    rows = embed(X, columns, weights, 0)
+    return Space(sample, small, small, rows, columns, len(sample), fit.trace_left_out)
+
+
+def _low_rank_space(X: Matrix, weights: Floats | None, sample: Sample, fit: Approximation) -> Space:
+    embedding, budget = fit.embedding, STORE_BYTES // 2
+    small = Euclidean(Rows(sample.X, embedding, sample.weights).stored(np.inf))
+    if len(sample) == X.shape[0]:
+        large, rows = small, small.source
+    elif X.shape[0] * embedding.mean.nbytes <= budget:
+        rows = embed(X, embedding, weights)
+        large = Euclidean(rows)
+    else:
+        # Features cost far more than a pass over them, so polish on as many as can be kept.
+        row_bytes = embedding.mean.nbytes + sample.X.size // len(sample) * sample.X.dtype.itemsize
+        indices, kept_weights = coreset(X, weights, budget // row_bytes)
+        large = Euclidean(embed(X[indices], embedding, kept_weights))
+        rows = embed(X, embedding, weights, 0)
+    return Space(sample, small, large, rows, embedding, len(embedding.mean), fit.trace_left_out)
+
+
+def _exact(kernel: Kernel, X: Matrix, weights: Floats | None, dtype: str) -> FeatureSpace:
+    embedding = KernelColumns(kernel, X, dtype)
+    return FeatureSpace(Rows(X, embedding, weights, norms=kernel.diagonal(X)).stored(_KERNEL_BYTES))
+
+
+def precomputed_space(K: Matrix, weights: Floats | None, n_clusters: int) -> Space:
+    """Rows of no weight stay in, as columns that the rows to be predicted will have."""
+    diagonal = np.array(K.diagonal(), dtype=np.float64)
+    constant = float(diagonal[0]) if np.ptp(diagonal) <= 1e-7 * abs(diagonal[0]) else None
+    weights = np.ones(len(diagonal)) if weights is None else weights
+    kept = np.flatnonzero(weights)
+
+    def geometry(indices: Ints) -> FeatureSpace:
+        embedding = PrecomputedColumns(indices, constant)
+        gram = K if len(indices) == len(diagonal) else K[np.ix_(indices, indices)]
+        return FeatureSpace(Rows(gram, embedding, weights[indices], 0, gram, diagonal[indices]))
+
+    large = geometry(kept)
+    places = Sample(None, weights[kept], kept).pilot(sample_size(n_clusters))
+    small = large if len(places) == len(kept) else geometry(kept[places])
+    embedding = large.rows.embedding
+    rows = Rows(K, embedding, norms=diagonal)
+    return Space(Sample(None, small.weights, places), small, large, rows, embedding, len(kept))
+
+
+def graph_space(X: Matrix, weights: Floats | None, n_neighbours: int, exact: bool) -> Space:
+    sample = draw_sample(X, weights, X.shape[0] if exact else GRAPH_ROWS)
+    # Copies of a row must be one node, or a new copy could not say whose entries it has.
+    first, node = unique_rows(sample.X)
+    sample = Sample(sample.X[first], np.bincount(node, sample.weights), sample.indices[first])
+    nodes, affinity = graph_rows(sample.X, sample.weights, n_neighbours)
+    geometry = FeatureSpace(nodes)
+    rows = nodes if len(sample) == X.shape[0] else embed(X, nodes.embedding, weights, 0)
+    return Space(sample, geometry, geometry, rows, nodes.embedding, len(sample), 0.0, affinity)

@@ -1,1 +1,0 @@
-"""Embedded rows, read in blocks from memory, a memory map or Dask."""

@@ -1,1 +1,0 @@
-"""The engine of the methods that describe each cluster by a centre."""

@@ -1,1 +1,0 @@
-"""K-medoids: distances in any metric, swaps, and the searches PAM and CLARANS."""

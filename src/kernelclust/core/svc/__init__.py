@@ -1,1 +1,0 @@
-"""Support Vector Clustering: the sphere, the segment test and the width search."""

@@ -1,0 +1,1 @@
+"""`CURE`: a hierarchy of clusters with scattered representatives."""

@@ -1,1 +1,0 @@
-"""Thin scikit-learn classes over the algorithms in the core."""

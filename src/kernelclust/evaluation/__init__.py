@@ -1,0 +1,1 @@
+"""Repeated fits: `compare`, `reproduce`, `stability` and consensus."""

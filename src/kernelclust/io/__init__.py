@@ -1,0 +1,1 @@
+"""`read_table`, which reads a table as people save it, and the writing of tables."""

@@ -1,0 +1,153 @@
+"""The rows of data in a text file, parsed by Arrow."""
+
+import csv
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from kernelclust.io import _separators as separators
+from kernelclust.io._formats import Bytes, first_line
+from kernelclust.io._spelling import TEXT, Cells, counted, numbered_names, quoted
+
+_BLOCK_BYTES = 2**20
+_PIECE_BYTES = 2**23
+
+
+@dataclass(frozen=True)
+class Body:
+    """The rows of data: UTF-8 text from `start` on."""
+
+    data: Bytes
+    start: int
+    delimiter: str
+    names: list[str]
+    gaps: list[str]
+
+    @cached_property
+    def has_quotes(self) -> bool:
+        return self.data.find(b'"', self.start) >= 0
+
+    def columns(self, mark: str, numeric: dict[int, Any]) -> list[Cells]:
+        """Columns of text, but of the types in `numeric` if Arrow can read all of those."""
+        if numeric:
+            with suppress(pa.ArrowInvalid):
+                return self._parse(mark, numeric)
+        try:
+            return self._parse(mark, {})
+        except pa.ArrowInvalid as error:
+            self._check_rows()
+            raise ValueError(f"The text cannot be read as a table: {first_line(error)}") from None
+
+    def n_lines(self) -> int:
+        end = b"\n" if self.data.find(b"\n", self.start) >= 0 else b"\r"
+        codes = np.frombuffer(self.data, np.uint8)[self.start :]
+        blocks = np.array_split(codes, 1 + 2 * len(codes) // _BLOCK_BYTES)
+        n_ends = sum(np.count_nonzero(block == ord(end)) for block in blocks)
+        return int(n_ends) + (self.data[-1:] != end)
+
+    def n_blank_lines(self, n_lines: int, columns: list[Cells]) -> int:
+        """The lines that gave no row, having checked that no open quote swallowed them."""
+        n_spare = n_lines - len(columns[0])
+        if n_spare and self.has_quotes:
+            texts = (each for each in columns if each.type == TEXT)
+            breaks = (pc.count_substring_regex(each, r"\r\n?|\n") for each in texts)
+            if n_breaks := sum(pc.sum(each).as_py() or 0 for each in breaks):
+                self._check_rows()
+                n_spare -= n_breaks
+        return max(0, n_spare)
+
+    def _stop(self) -> int:
+        """Where the last line with a value ends. Spreadsheets leave bare separators below it."""
+        stop = len(self.data)
+        while stop:
+            tail = self.data[max(0, stop - 4096) : stop]
+            kept = tail.rstrip(b"\r\n \t\x1a" + self.delimiter.encode())
+            stop -= len(tail) - len(kept)
+            if kept:
+                break
+        return stop + len(next(separators.lines(self.data, stop), b"").rstrip(b"\x1a"))
+
+    def _parse(self, mark: str, numeric: dict[int, Any]) -> list[Cells]:
+        stop = self._stop()
+        if stop <= self.start:
+            return [pa.chunked_array([], TEXT)] * len(self.names)
+
+        def skip_if_blank(row: Any) -> str:
+            return "error" if row.text.replace(self.delimiter, "").strip() else "skip"
+
+        names = numbered_names(len(self.names))
+        types = {name: numeric.get(at, TEXT) for at, name in enumerate(names)}
+        # Small blocks suit the cache, but each column of each block has a cost, text most of all.
+        n_text = len(names) - len(numeric)
+        block_size = _BLOCK_BYTES * min(256, 1 + min(3, n_text // 3) + len(names) // 50)
+        options = (
+            pyarrow.csv.ReadOptions(
+                column_names=names, block_size=block_size, use_threads=self.has_quotes
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.delimiter,
+                quote_char=self.has_quotes and '"',
+                newlines_in_values=self.has_quotes,
+                invalid_row_handler=skip_if_blank,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=types,
+                decimal_point=mark,
+                null_values=self.gaps,
+                strings_can_be_null=True,
+            ),
+        )
+
+        def parse_piece(start: int, stop: int) -> Any:
+            piece = pa.py_buffer(self.data)[start:stop]
+            return pyarrow.csv.read_csv(pa.BufferReader(piece), *options)
+
+        cuts = self._cuts(stop, max(block_size, _PIECE_BYTES))
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            return list(pa.concat_tables(pool.map(parse_piece, cuts, cuts[1:])).columns)
+
+    def _cuts(self, stop: int, size: int) -> list[int]:
+        """Where to divide the text among threads.
+
+        A thread with a piece of its own works from its cache, unlike Arrow's threads. But with
+        quotes a line end may lie inside a cell, so those threads are then left to divide it.
+        """
+        wanted = [] if self.has_quotes else range(self.start + size, stop, size)
+        found = (self.data.find(b"\n", at, stop) + 1 for at in wanted)
+        return sorted({self.start, *filter(None, found), stop})
+
+    def _check_rows(self) -> None:
+        """Name the first row that has a stray quote or byte, or too many or too few cells."""
+        lines_above = len(self.data[: self.start].splitlines())
+        text = map(bytes.decode, separators.lines(self.data, self.start))
+        reader = csv.reader(text, delimiter=self.delimiter, strict=True)
+        row, line = 1, lines_above + 1
+        try:
+            for cells in reader:
+                if len(cells) != len(self.names) and any(map(str.strip, cells)):
+                    raise ValueError(f"Row {row} (line {line}) {self._raggedness(cells)}")
+                row += len(cells) == len(self.names)
+                line = lines_above + reader.line_num + 1
+        except csv.Error:
+            raise ValueError(f"Row {row} (line {line}) has a quote that is not closed.") from None
+        except UnicodeError:
+            raise ValueError(f"Row {row} (line {line}) is not UTF-8. Check --encoding.") from None
+
+    def _raggedness(self, cells: list[str]) -> str:
+        width = len(self.names)
+        fault = (
+            f"it ends before column {quoted(self.names[len(cells)])}"
+            if len(cells) < width
+            else f"{quoted(cells[width])} follows the last column, {quoted(self.names[-1])}"
+        )
+        return (
+            f"has {counted(len(cells), 'cell')}, not {width}: {fault}. "
+            "Mend that line, or name the separator with --sep."
+        )

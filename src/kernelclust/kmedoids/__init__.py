@@ -1,0 +1,1 @@
+"""`KMedoids`: distances in any metric, swaps, and the searches PAM and CLARANS."""

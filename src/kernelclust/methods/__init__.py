@@ -1,0 +1,1 @@
+"""The one registry of methods, with their grids and their limits."""

@@ -1,0 +1,112 @@
+"""Library methods that need a graph or seeds prepared for them: spectral, Louvain, mean shift."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.cluster import MeanShift, kmeans_plusplus
+
+from kernelclust._base import Clusterer
+from kernelclust._numerics.graphs import neighbour_graph
+from kernelclust._numerics.predictors import NeighbourVote
+from kernelclust._utils.arrays import Ints, Matrix
+from kernelclust._utils.checks import check_enough_rows, check_number
+from kernelclust._utils.labels import renumber
+from kernelclust._utils.sampling import Seed, draw_seed, generator
+from kernelclust.cmeans._kmeans import spectral_labels
+from kernelclust.methods._any_estimator import assign_to_centres
+
+
+class _GraphClusterer(Clusterer):
+    """Partitions the locally scaled neighbour graph; new rows follow their neighbours."""
+
+    _accepts_sparse = True
+    n_neighbors: int
+    random_state: Seed
+
+    def check_params(self) -> None:
+        check_number("n_neighbors", self.n_neighbors, at_least=1, whole=True)
+
+    def fit(self, X: Matrix, y: Any = None) -> Self:
+        X = self._training_rows(X)
+        self.labels_ = renumber(self._partition(X, _library_seed(self.random_state)))
+        self.predictor_ = NeighbourVote(X, self.labels_)
+        return self
+
+    def _partition(self, X: Matrix, seed: int) -> Ints:
+        raise NotImplementedError
+
+
+class SpectralCut(_GraphClusterer):
+    """The relaxed minimum normalised cut: k-means on the graph's leading eigenvectors."""
+
+    def __init__(
+        self, n_clusters: int = 8, *, n_neighbors: int = 15, random_state: Seed = None
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.n_neighbors = n_neighbors
+        self.random_state = random_state
+
+    def check_params(self) -> None:
+        super().check_params()
+        check_number("n_clusters", self.n_clusters, at_least=1, whole=True)
+
+    def _partition(self, X: Matrix, seed: int) -> Ints:
+        check_enough_rows(X, self.n_clusters)
+        _, affinity = neighbour_graph(X, self.n_neighbors)
+        return spectral_labels(affinity, self.n_clusters, generator(seed))
+
+
+class GraphCommunities(_GraphClusterer):
+    """Louvain communities of the graph. A higher `resolution` gives more of them."""
+
+    def __init__(
+        self, resolution: float = 0.2, *, n_neighbors: int = 15, random_state: Seed = None
+    ) -> None:
+        self.resolution = resolution
+        self.n_neighbors = n_neighbors
+        self.random_state = random_state
+
+    def check_params(self) -> None:
+        super().check_params()
+        check_number("resolution", self.resolution, above=0)
+
+    def _partition(self, X: Matrix, seed: int) -> Ints:
+        from sknetwork.clustering import Louvain  # slow to import
+
+        check_enough_rows(X, 2)
+        _, affinity = neighbour_graph(X, self.n_neighbors)
+        louvain = Louvain(
+            self.resolution, random_state=seed, return_probs=False, return_aggregate=False
+        )
+        return np.asarray(louvain.fit_predict(sparse.csr_matrix(affinity)))
+
+
+class SeededMeanShift(Clusterer):
+    """Mean shift from `n_seeds` well-spread rows, since a climb from every row takes minutes."""
+
+    def __init__(
+        self, bandwidth: float | None = None, *, n_seeds: int = 64, random_state: Seed = None
+    ) -> None:
+        self.bandwidth = bandwidth
+        self.n_seeds = n_seeds
+        self.random_state = random_state
+
+    def check_params(self) -> None:
+        check_number("bandwidth", self.bandwidth, above=0, also=[None])
+        check_number("n_seeds", self.n_seeds, at_least=1, whole=True)
+
+    def fit(self, X: Matrix, y: Any = None) -> Self:
+        X = self._training_rows(X)
+        origin = X.mean(axis=0, dtype=np.float64)
+        centred = X - origin
+        seeds, _ = kmeans_plusplus(
+            centred, min(self.n_seeds, len(X)), random_state=_library_seed(self.random_state)
+        )
+        shift = MeanShift(bandwidth=self.bandwidth, seeds=seeds).fit(centred)
+        self.labels_, self.predictor_ = assign_to_centres(X, shift.cluster_centers_ + origin)
+        return self
+
+
+def _library_seed(random_state: Seed) -> int:
+    return draw_seed(generator(random_state))

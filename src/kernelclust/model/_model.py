@@ -1,0 +1,230 @@
+"""A clustering that can label new rows."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_array, check_is_fitted
+
+from kernelclust._numerics.predictors import Predictor
+from kernelclust._utils.arrays import Floats, Ints, Matrix
+from kernelclust.io._dialect import Dialect, Table
+from kernelclust.io._frames import as_frame
+from kernelclust.io._read_table import read_table
+from kernelclust.io._spelling import key, listed, unique_names
+from kernelclust.model._drift import Flag, find_flags
+from kernelclust.model._extent import Extent
+from kernelclust.preprocessing._recipe import Prepared, Recipe
+from kernelclust.preprocessing._table_preparer import TablePreparer
+
+_DECIMALS = 6
+_PARTITIONS_AT_ONCE = 8
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """New rows with their clusters.
+
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        A row per input row, in order: the id columns, `cluster` (-1 for noise, missing for a row
+        with no values), `membership_0` and so on or `confidence`, and `unlike_any_cluster`.
+    flags : tuple of Flag
+        The columns that are missing, have drifted, or hold unseen categories.
+    source : Table or None
+        How the file was read, if the rows came from one.
+    """
+
+    table: pd.DataFrame
+    flags: tuple[Flag, ...]
+    source: Table | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """The preparation of a table and the rule that labels its rows, as plain data.
+
+    `kernelclust.load` returns one, and so does `Model.of` for a fitted estimator or pipeline.
+    """
+
+    predictor: Predictor
+    n_features: int
+    feature_names: tuple[str, ...] = ()
+    recipe: Recipe | None = None
+    extent: Extent | None = None
+    dialect: Dialect | None = None
+
+    @classmethod
+    def build(
+        cls,
+        predictor: Predictor,
+        X: Matrix,
+        labels: Ints,
+        *,
+        preparer: TablePreparer | None = None,
+        dialect: Dialect | None = None,
+    ) -> "Model":
+        """From a rule, and the features and clusters of the training rows or a sample of them."""
+        recipe = preparer.recipe_ if preparer else None
+        return cls(predictor, X.shape[1], (), recipe, Extent.fit(X, np.asarray(labels)), dialect)
+
+    @classmethod
+    def of(cls, fitted: Any, data: Any = None) -> "Model":
+        """From a fitted estimator, or a pipeline of a `TablePreparer` and an estimator.
+
+        With its training rows as `data`, the model can also mark rows unlike any cluster.
+        """
+        steps = [step for _, step in fitted.steps] if isinstance(fitted, Pipeline) else [fitted]
+        *before, estimator = (step for step in steps if step not in (None, "passthrough"))
+        if [type(step) for step in before] not in ([], [TablePreparer]):
+            raise ValueError(
+                "A saved pipeline may hold one TablePreparer before its clusterer, but this one "
+                f"holds {listed([type(step).__name__ for step in before])}."
+            )
+        check_is_fitted(estimator)
+        if not hasattr(estimator, "predictor_"):
+            raise ValueError(
+                f"{type(estimator).__name__} is not one of kernelclust's estimators. Fit it with "
+                "kernelclust.cluster(data, method=estimator) and save the result's model."
+            )
+        names = tuple(getattr(estimator, "feature_names_in_", ())) if not before else ()
+        recipe = before[0].recipe_ if before else None
+        model = cls(estimator.predictor_, estimator.n_features_in_, names, recipe)
+        if data is None:
+            return model
+        X = model._features(data)
+        return replace(model, extent=Extent.fit(X, model.predictor.labels(X)))
+
+    @property
+    def holds_rows(self) -> bool:
+        """Whether training rows can be read back from the model."""
+        return self.predictor.holds_rows
+
+    def predict(self, X: Any) -> Ints:
+        """The cluster of each row, exactly as the estimator or pipeline gives it."""
+        return self.predictor.labels(self._features(X))
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Memberships, of shape (n_rows, n_clusters), where the method has them."""
+        memberships = self.predictor.memberships(self._features(X))
+        if memberships is None:
+            raise ValueError("This model's method has no memberships; use predict or assign.")
+        return memberships
+
+    def assign(self, data: Any, **reading: Any) -> Assignment:
+        """Label new rows, and flag what has changed since the training rows.
+
+        Parameters
+        ----------
+        data : path, pandas or polars frame, or array
+            Columns are matched by name, in any order. A file is read like the training file.
+        **reading
+            For a file, options of `read_table`.
+        """
+        source = None
+        if isinstance(data, str | os.PathLike):
+            source = read_table(data, like=self.dialect, **reading)
+            data = source.frame
+        elif reading:
+            raise ValueError(f"{listed(list(reading))} applies to a file, not to rows in memory.")
+        flags: tuple[Flag, ...] = ()
+        if self.recipe is None:
+            rows = _as_they_are(self._features(data), data)
+        else:
+            recipe = replace(
+                self.recipe, na=(*self.recipe.na, *(source.dialect.na if source else ()))
+            )
+            frame, found = recipe.match(data)
+            contents = recipe.contents(found, allow_missing=True)
+            rows, flags = recipe.assemble(frame, found, contents), find_flags(recipe, contents)
+        if rows.kept.any():
+            return Assignment(self.label_table(rows, self.predictor.labels(rows.X)), flags, source)
+        # Predictors need a row, and the table needs its columns.
+        origin = np.zeros((1, self.n_features))
+        table = self.label_table(replace(rows, X=origin), self.predictor.labels(origin))
+        return Assignment(table, flags, source)
+
+    def assign_partitions(self, frame: Any) -> Iterator[pd.DataFrame]:
+        """The table of `assign` for each partition of a Dask frame, in order."""
+        import dask
+
+        model = dask.delayed(self, traverse=False)
+        tables = [model.assign(part).table for part in frame.to_delayed()]
+        for start in range(0, len(tables), _PARTITIONS_AT_ONCE):
+            yield from dask.compute(*tables[start : start + _PARTITIONS_AT_ONCE])
+
+    def label_table(
+        self,
+        rows: Prepared,
+        labels: Ints,
+        memberships: Floats | None = None,
+        confidence: Floats | None = None,
+    ) -> pd.DataFrame:
+        """The table of `assign`, from as many of the results as are known already."""
+        results: dict[str, Any] = {"cluster": pd.array(labels, dtype="Int64")}
+        if memberships is None:
+            memberships = self.predictor.memberships(rows.X)
+        if confidence is None and hasattr(self.predictor, "confidence"):
+            confidence = self.predictor.confidence(rows.X)
+        unlike, nearness = self.extent.judge(rows.X, labels) if self.extent else (None, None)
+        if memberships is not None:
+            for cluster, column in enumerate(memberships.T):
+                results[f"membership_{cluster}"] = column.round(_DECIMALS)
+        elif (best := nearness if confidence is None else confidence) is not None:
+            results["confidence"] = best.round(_DECIMALS)
+        if unlike is not None:
+            results["unlike_any_cluster"] = unlike
+
+        table = pd.DataFrame(results, copy=False)
+        if not rows.kept.all():
+            table = table.reindex(np.where(rows.kept, np.cumsum(rows.kept) - 1, -1))
+            if unlike is not None:
+                table["unlike_any_cluster"] = table["unlike_any_cluster"].eq(True)
+        id_names = unique_names([*results, *rows.ids.columns])[len(results) :]
+        ids = rows.ids.set_axis(id_names, axis="columns").reset_index(drop=True)
+        return pd.concat([ids, table.reset_index(drop=True)], axis="columns").set_axis(
+            rows.ids.index
+        )
+
+    def check(self) -> None:
+        """Assign one row, so that parts that do not fit together fail now and not in use."""
+        row = np.zeros((1, self.n_features)) if self.recipe is None else self.recipe.typical_row()
+        with np.errstate(invalid="raise"):
+            results = self.assign(row).table
+        if not np.isfinite(results.to_numpy(float)).all():
+            raise ValueError("its parts do not fit together")
+
+    def _features(self, data: Any) -> Matrix:
+        if self.recipe is not None:
+            return self.recipe.transform(data)
+        if self.feature_names and hasattr(data, "columns"):
+            data = _in_order(as_frame(data), self.feature_names)
+        X = check_array(data, accept_sparse="csr", dtype=[np.float64, np.float32])
+        if X.shape[1] != self.n_features:
+            raise ValueError(
+                f"The rows have {X.shape[1]} columns; the model has {self.n_features}."
+            )
+        return X
+
+    def __repr__(self) -> str:
+        rows = "holds training rows" if self.holds_rows else "holds no training rows"
+        return f"<Model: {type(self.predictor).__name__} on {self.n_features} features; {rows}>"
+
+
+def _in_order(frame: pd.DataFrame, names: tuple[str, ...]) -> pd.DataFrame:
+    position = {key(name): at for at, name in enumerate(frame.columns)}
+    wanted = unique_names(names)
+    if missing := [name for name in wanted if key(name) not in position]:
+        raise ValueError(f"The table lacks columns that the model needs: {listed(missing)}.")
+    return frame.iloc[:, [position[key(name)] for name in wanted]]
+
+
+def _as_they_are(X: Matrix, data: Any) -> Prepared:
+    index = data.index if isinstance(data, pd.DataFrame) else range(X.shape[0])
+    nothing = pd.DataFrame(index=index)
+    return Prepared(np.ones(X.shape[0], bool), X, nothing, nothing, None, np.ones(X.shape[1], bool))

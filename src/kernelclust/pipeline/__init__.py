@@ -1,0 +1,1 @@
+"""`cluster`: read, prepare, fit, check and describe, in memory or on Dask."""

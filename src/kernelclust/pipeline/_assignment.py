@@ -1,0 +1,27 @@
+"""The summary of `assign`."""
+
+from kernelclust._utils.labels import NOISE
+from kernelclust.model._model import Assignment
+from kernelclust.pipeline._standing import standings, tally
+from kernelclust.report._summary import Summary, summary_of
+
+
+def summarise_assignment(assignment: Assignment) -> Summary:
+    counts = tally(standings(assignment.table))
+    sizes, source = counts.sum(axis="columns"), assignment.source
+    return summary_of(
+        "assign",
+        reading=source.summary if source else "",
+        notes=source.notes if source else (),
+        rows={
+            "total": len(assignment.table),
+            "empty": len(assignment.table) - sizes.sum(),
+            "noise": sizes.get(NOISE, 0),
+            **counts.sum().to_dict(),
+        },
+        clusters=counts.assign(size=sizes, share=sizes / sizes.sum()).reset_index(),
+        flags=[
+            {"column": flag.column, "kind": flag.kind, "message": flag.message}
+            for flag in assignment.flags
+        ],
+    )

@@ -1,0 +1,126 @@
+"""What users call DATA: a file, a bundled data set or a table in memory."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from kernelclust import datasets
+from kernelclust._utils.threads import serial_blas
+from kernelclust.io._dialect import Dialect
+from kernelclust.io._frames import as_frame
+from kernelclust.io._read_table import read_table
+from kernelclust.io._spelling import counted
+from kernelclust.preprocessing._recipe import Prepared
+from kernelclust.preprocessing._table_preparer import TablePreparer
+
+_CLASS_COLUMN = "class"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table, how it was read, and the preparation fitted to it."""
+
+    name: str
+    frame: pd.DataFrame
+    reading: str
+    preparer: TablePreparer
+    notes: tuple[str, ...] = ()
+    dialect: Dialect | None = None
+    bundled: bool = False
+    n_elsewhere: int = 0  # rows on a Dask cluster that are not in `frame`
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.frame) + self.n_elsewhere
+
+    @serial_blas()  # so that not even rounding depends on the number of cores
+    def prepare(self) -> Prepared:
+        return self.preparer.prepare(self.frame)
+
+    def row_number(self, place: int) -> int:
+        """The number in the whole table, from 1, of the row at `place` in `frame`."""
+        return int(self.frame.index[place]) if self.n_elsewhere else place + 1
+
+    @property
+    def dates(self) -> set[str]:
+        return {column.name for column in self.preparer.columns_ if column.role == "date"}
+
+    def describe(self) -> dict[str, object]:
+        return {
+            "name": self.name,
+            "reading": self.reading,
+            "bundled": self.bundled,
+            "notes": self.notes,
+            "columns": [
+                {
+                    "name": column.name,
+                    "role": column.role,
+                    "used": column.used,
+                    "n_missing": column.n_missing,
+                    "action": column.action,
+                }
+                for column in self.preparer.columns_
+            ],
+        }
+
+
+@serial_blas()
+def open_source(data: Any, reading: Mapping[str, Any], preparing: Mapping[str, Any]) -> Source:
+    """Read `data` with the options of `read_table`, and fit a `TablePreparer` with its own."""
+    if isinstance(data, str | Path) and not is_bundled(data):
+        table = read_table(data, **{"text": preparing.get("ids", ()), **reading})
+        name = "standard input" if data == "-" else Path(data).absolute().name
+        preparer = TablePreparer(**preparing).fit(table.frame)
+        return Source(name, table.frame, table.summary, preparer, table.notes, table.dialect)
+    if unused := reading.keys() - preparing.keys():
+        raise ValueError(f"The option {min(unused)!r} applies only to a file.")
+    if is_bundled(data):
+        return _bundled(data.lower(), preparing)
+    frame = as_frame(data)
+    return Source("the table", frame, shape(*frame.shape), TablePreparer(**preparing).fit(frame))
+
+
+def open_sources(
+    names: Sequence[str], reading: Mapping[str, Any], preparing: Mapping[str, Any]
+) -> list[Source]:
+    """Several sources. Files of one name in different folders go by their paths."""
+    opened = {name: open_source(name, reading, preparing) for name in dict.fromkeys(names)}
+    uses = Counter(source.name for source in opened.values())
+    return [
+        source if uses[source.name] == 1 else replace(source, name=name)
+        for name, source in opened.items()
+    ]
+
+
+def is_bundled(data: object) -> bool:
+    return isinstance(data, str) and data.lower() in datasets.NAMES and not Path(data).is_file()
+
+
+def bundled_frame(name: str) -> pd.DataFrame:
+    X, classes = datasets.load(name)
+    frame = pd.DataFrame(X, columns=list(datasets.feature_names(name)))
+    return frame.assign(**{_CLASS_COLUMN: classes})
+
+
+def _bundled(name: str, preparing: Mapping[str, Any]) -> Source:
+    frame = bundled_frame(name)
+    raw: dict[str, Any] = {"label": _CLASS_COLUMN, "scale": "none"}
+    if not preparing.keys() - {"scale", "na"}:
+        raw["columns"] = list(datasets.feature_names(name))
+    preparer = TablePreparer(**{**raw, **preparing}).fit(frame)
+    return Source(
+        name,
+        frame,
+        f"{shape(*frame.shape)}; bundled",
+        preparer,
+        (datasets.credit(name),),
+        bundled=True,
+    )
+
+
+def shape(n_rows: int, n_columns: int) -> str:
+    return f"{counted(n_rows, 'row')} x {counted(n_columns, 'column')}"

@@ -1,0 +1,39 @@
+"""Core, border and outlying rows, read from the table that labels.csv holds."""
+
+import numpy as np
+import pandas as pd
+
+from kernelclust._utils.arrays import Floats
+from kernelclust._utils.labels import NOISE
+
+STANDINGS = ("core", "border", "outlying")
+_LEAST_CORE_CONFIDENCE = 2 / 3  # its own cluster is twice as likely as the next
+
+
+def standings(labels: pd.DataFrame) -> pd.DataFrame:
+    """The `cluster`, `confidence` and `standing` of each row that has a cluster or is noise."""
+    placed = labels["cluster"].notna().to_numpy()
+    cluster = labels["cluster"].to_numpy(np.intp, na_value=NOISE)
+    results = labels.loc[:, "cluster":]  # the ids before it may have any name
+    confidence = _confidence(results)
+    outlying = np.asarray(results.get("unlike_any_cluster", False)) | (cluster == NOISE)
+    codes = np.where(outlying, 2, confidence < _LEAST_CORE_CONFIDENCE)
+    standing = pd.Categorical.from_codes(codes, pd.Index(STANDINGS))
+    rows = pd.DataFrame({"cluster": cluster, "confidence": confidence, "standing": standing})
+    return rows.loc[placed]
+
+
+def tally(rows: pd.DataFrame) -> pd.DataFrame:
+    """From `standings`, the count of each standing (columns) in each cluster (rows)."""
+    return rows.groupby(["cluster", "standing"], observed=False).size().unstack()
+
+
+def _confidence(labels: pd.DataFrame) -> Floats:
+    """The method's own, or else the largest membership as a share of the two largest."""
+    if "confidence" in labels:
+        return labels["confidence"].to_numpy(float, na_value=np.nan)
+    first, second = np.zeros((2, len(labels)))
+    for _, column in labels.filter(regex=r"^membership_\d+$").items():
+        membership = column.to_numpy(float, na_value=np.nan)
+        first, second = np.fmax(first, membership), np.fmax(second, np.minimum(first, membership))
+    return np.asarray(np.divide(first, first + second, out=np.ones_like(first), where=first > 0))

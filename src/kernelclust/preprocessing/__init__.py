@@ -1,0 +1,1 @@
+"""`TablePreparer`: from the columns of a raw table to features."""

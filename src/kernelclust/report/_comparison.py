@@ -1,0 +1,162 @@
+"""The report of `compare`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kernelclust.evaluation._comparison import Comparison
+from kernelclust.evaluation._problems import named_data
+from kernelclust.io._writing import write_csv
+from kernelclust.report._agreement import agreement
+from kernelclust.report._folder import RESULTS_FILE
+from kernelclust.report._report import Report
+from kernelclust.report._score_tables import SCORE_TITLES
+from kernelclust.report._summary import summary_of
+from kernelclust.report._wording import listed
+from kernelclust.selection._structure_test import structure_test
+
+
+def comparison_report(
+    result: Comparison,
+    X: Any,
+    y: Any = None,
+    *,
+    sources: Sequence[Mapping[str, object]] = (),
+    rerun: str = "",
+) -> Report:
+    """The report that `kernelclust compare` gives, from the result of `compare`.
+
+    Parameters
+    ----------
+    result : Comparison
+    X, y
+        As they were given to `compare`. The maps of the partitions are drawn from them.
+    sources : sequence of dict, optional
+        How each data set's file was read and prepared.
+    rerun : str, optional
+        The command that gives this result again.
+    """
+    data, described = named_data(X, y), {source["name"]: source for source in sources}
+    for name, last_row in dict(result.partitions.index.tolist()).items():
+        if name not in data or last_row >= np.shape(data[name][0])[0]:
+            raise ValueError(f"X lacks the rows of {name!r}: pass what compare was given.")
+    datasets = [
+        {
+            "name": name,
+            "data": described.get(str(name)),
+            "methods": table.drop(columns="dataset"),
+            "remarks": remarks(table, ["error", "note"]),
+            "agreement": agreement(result.partitions.loc[[name]]).round(4).to_dict(),
+        }
+        for name, table in result.table.groupby("dataset", sort=False)
+    ]
+    verdict, friedman = _verdict(result), result.friedman
+    if not result.has_labels:
+        verdict = _tested_for_gaps(verdict, data)
+    summary = summary_of(
+        "compare",
+        verdict=verdict,
+        score=result.score,
+        datasets=datasets,
+        mean_ranks=result.mean_ranks.reset_index() if len(datasets) > 1 else [],
+        friedman=friedman and asdict(friedman),
+        notes=result.notes,
+        rerun=rerun,
+    )
+    return Report(summary, partial(_draw, result, data), exports(result))
+
+
+def exports(result: Any) -> dict[str, Any]:
+    """The files of tables that `compare` and `reproduce` write."""
+    return {
+        RESULTS_FILE: result.to_csv,
+        "results.md": result.to_markdown,
+        "results.tex": result.to_latex,
+        "runs.csv": partial(write_csv, result.runs),
+    }
+
+
+def remarks(table: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+    """Each distinct remark in `columns` once, after the methods that it concerns."""
+    return [
+        f"{'Every method' if len(rows) == len(table) > 1 else listed(list(rows['method']))}: {text}"
+        for column in columns
+        for text, rows in table[table[column] != ""].groupby(column, sort=False)
+    ]
+
+
+def _draw(result: Comparison, data: Mapping[str, tuple[Any, Any]]) -> dict[str, Any]:
+    from kernelclust.report._galleries import gallery  # Matplotlib is slow to load
+
+    return {name: gallery(name, *data[name], result, result) for name in data}
+
+
+def _tested_for_gaps(
+    verdict: dict[str, Any], data: Mapping[str, tuple[Any, Any]]
+) -> dict[str, Any]:
+    """Without labels, some method would lead even on pure noise."""
+    gapless = [name for name, (X, _) in data.items() if not structure_test(X).has_clusters]
+    if not gapless:
+        return verdict
+    reason = f"{listed(gapless)}: no gaps between groups, so only ways of slicing are ranked."
+    verdict = verdict | {"reasons": [reason, *verdict["reasons"]]}
+    if len(gapless) < len(data):
+        return verdict
+    return verdict | {"level": "none", "headline": "No evidence of clusters"}
+
+
+def _verdict(result: Comparison) -> dict[str, Any]:
+    table = result.table.dropna(subset="rank")
+    if table.empty:
+        reasons = ["The reason for each is under the table."]
+        return {"level": "none", "headline": "Every method failed", "reasons": reasons}
+    if table["dataset"].nunique() > 1:
+        return _verdict_over_datasets(result)
+    leaders, reason = _leaders(table, "", result.score)
+    headline = f"{leaders[0]} does best"
+    if len(leaders) > 1:
+        who = listed(leaders) if len(leaders) <= 3 else f"{len(leaders)} of {len(table)} methods"
+        headline = f"{who} share the lead"
+    if result.has_labels:
+        free_leaders, free_reason = _leaders(table, "free_", result.score)
+        reasons = [f"Tuned on the labels, {reason}", f"Tuned without them, {free_reason}"]
+        if set(free_leaders) != set(leaders):
+            headline += ", given the labels"
+    else:
+        reasons = [reason, "The methods were ranked without labels, by AutoCluster's criterion."]
+    return {"level": "good", "headline": headline, "reasons": reasons}
+
+
+def _leaders(table: pd.DataFrame, prefix: str, score: str) -> tuple[list[str], str]:
+    """The methods within noise of the best, and a sentence about them."""
+    ranked = table.sort_values(f"{prefix}rank", kind="stable")
+    names = list(ranked.loc[ranked[f"{prefix}within_noise"], "method"])
+    tied, best = int((ranked[f"{prefix}rank"] == 1).sum()), ranked[prefix + score].iloc[0]
+    sentence = f"{listed(names[:tied])} {'leads' if tied == 1 else 'lead'}"
+    sentence += f" ({SCORE_TITLES[score]} {best:.{1 if score == 'errors' else 3}f})"
+    if others := names[tied:]:
+        sentence += f"; {listed(others)} {'is' if len(others) == 1 else 'are'} within noise"
+    return names, f"{sentence}."
+
+
+def _verdict_over_datasets(result: Comparison) -> dict[str, Any]:
+    ranks, test = result.mean_ranks["rank"], result.friedman
+    if test is None:
+        reasons = ["A test needs two methods that ran on every data set."]
+        return {"level": "mixed", "headline": "No ranking over the data sets", "reasons": reasons}
+    leaders = listed(list(ranks.index[ranks == ranks.min()]))
+    tuning = "Tuned on the labels" if result.has_labels else "Tuned without labels"
+    differ = test.p_value < 0.05
+    return {
+        "level": "good" if differ else "mixed",
+        "headline": f"Best on average: {leaders}" if differ else "No method wins overall",
+        "reasons": [
+            f"{tuning}, the best mean rank is {ranks.min():.1f} ({leaders}).",
+            f"The ranks differ {'more' if differ else 'no more'} than chance would make them "
+            f"(Friedman test, p = {test.p_value:.2g}).",
+        ],
+    }

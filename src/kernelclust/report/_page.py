@@ -1,0 +1,48 @@
+"""A summary as one HTML file."""
+
+import html
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import jinja2
+
+from kernelclust.io._spelling import counted
+from kernelclust.report import _score_tables as score_grids
+from kernelclust.report import _tables as grids
+from kernelclust.report import _wording as wording
+from kernelclust.report._summary import Summary
+
+
+def render_page(summary: Summary, pictures: Mapping[str, Any]) -> str:
+    template = _templates().get_template(f"{summary['command']}.html")
+    return template.render(summary, summary=summary, pictures=pictures)
+
+
+def framed(page: str) -> str:
+    """`page` in a frame, which keeps its styles and a notebook's apart."""
+    return (
+        f'<iframe title="kernelclust report" sandbox srcdoc="{html.escape(page)}" '
+        'style="width: 100%; height: 80vh; min-height: 600px; border: 0"></iframe>'
+    )
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("kernelclust.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals.update(grids=grids, score_grids=score_grids)
+    templates.filters.update(
+        cell=wording.cell,
+        counted=counted,
+        number=wording.number,
+        percent=wording.percent,
+        score=wording.score,
+        shortened=wording.shortened,
+    )
+    return templates

@@ -1,0 +1,121 @@
+"""Fitting one method, whichever it is, so that it labels every row and new rows too."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from kernelclust._criterion.scores import judge
+from kernelclust._numerics.predictors import Predictor
+from kernelclust._utils.arrays import Ints, Matrix
+from kernelclust._utils.checks import check_enough_rows, check_number
+from kernelclust._utils.sampling import Seed, draw_seeds
+from kernelclust._utils.threads import parallel_map
+from kernelclust.methods._any_estimator import fit_predictor
+from kernelclust.methods._grids import Params, Scales
+from kernelclust.methods._method import Method, describe
+from kernelclust.methods._registry import find_method
+from kernelclust.metrics._rows import checked_rows
+from kernelclust.selection._auto_cluster import likely_cluster_count
+
+_AUTOMATIC = ("sigma", "m", "lam")
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A fitted method.
+
+    Attributes
+    ----------
+    method : str
+    labels : ndarray of shape (n_rows,)
+        The cluster of every row, sampled or not; -1 is noise.
+    predictor : Predictor
+        Plain data; `predictor.labels(X)` assigns new rows.
+    estimator : scikit-learn clusterer
+        To clone. It may have been fitted on centred rows, so predict with `predictor`.
+    parameters : dict
+        The values that were given, swept by `compare` or chosen from the data.
+    n_fitted : int
+        The number of rows in the fit.
+    notes : tuple of str
+        What the user should be told, such as that a sample was used.
+    """
+
+    method: str
+    labels: Ints
+    predictor: Predictor
+    estimator: Any
+    parameters: dict[str, Any]
+    n_fitted: int
+    notes: tuple[str, ...] = ()
+
+    @property
+    def n_clusters(self) -> int:
+        return int(self.labels.max()) + 1
+
+
+def fit_method(
+    method: Any, X: Matrix, n_clusters: int | None = None, *, random_state: Seed = 0, **params: Any
+) -> Fit:
+    """Fit a method with its defaults scaled to the data, on a sample past its size limit.
+
+    Parameters
+    ----------
+    method : str, Method or scikit-learn clusterer
+        A name from `kernelclust methods`, in any case.
+    X : array-like or sparse matrix of shape (n_rows, n_columns)
+    n_clusters : int, optional
+        If a named method needs it and it is not given, `AutoCluster` chooses it. A method
+        that takes no such number, such as DBSCAN, gets the setting that comes nearest to it.
+    random_state : int, Generator or None, default=0
+    **params
+        Parameters of the estimator.
+    """
+    chosen = find_method(method)
+    chosen.with_values(params).check()
+    check_number("n_clusters", n_clusters, at_least=1, whole=True, also=[None])
+    X, notes = checked_rows(X), []
+    (seed,) = draw_seeds(random_state, 1)
+    if n_clusters is None and chosen.needs_k and isinstance(method, str):
+        n_clusters = likely_cluster_count(X, seed)
+        notes.append(f"{chosen.name} needs a number of clusters; AutoCluster chose {n_clusters}.")
+    check_enough_rows(X, n_clusters or 1)
+
+    rows = chosen.sample(X, seed)
+    fit = _fit(chosen, rows, n_clusters, seed, params)
+    if n_clusters is not None and chosen.k_parameter is None and fit.n_clusters != n_clusters:
+        fit = _nearest_count(fit, chosen, rows, n_clusters, seed, params)
+    if rows is not X:
+        fit = replace(fit, labels=fit.predictor.labels(X))
+        notes.append(chosen.sample_note(X.shape[0]))
+    if n_clusters is not None and fit.n_clusters != n_clusters:
+        notes.append(f"{chosen.name} found {fit.n_clusters} cluster(s), not {n_clusters}.")
+    return replace(fit, notes=tuple(notes))
+
+
+def _fit(method: Method, X: Matrix, n_clusters: int | None, seed: int, params: Params) -> Fit:
+    estimator = method.build(X, n_clusters, seed, **params)
+    labels, predictor = fit_predictor(estimator, X)
+    given, values = estimator.get_params(), {}
+    for name in [*method.grid, *params, *_AUTOMATIC]:
+        value = given.get(name)
+        is_automatic = isinstance(value, str) and value == "auto"
+        values[name] = getattr(estimator, f"{name}_", None) if is_automatic else value
+    used = {name: value for name, value in values.items() if value is not None}
+    return Fit(method.name, labels, predictor, estimator, used, X.shape[0])
+
+
+def _nearest_count(
+    default: Fit, method: Method, X: Matrix, n_clusters: int, seed: int, params: Params
+) -> Fit:
+    """Steer a method that takes no k: of the grid's fits nearest to it, the criterion's choice."""
+    if params.keys() >= method.grid.keys():
+        return default
+    points = method.with_values(params).points(Scales(X))
+    others = [point for point in points if describe(point) != describe(default.parameters)]
+    fits = [default, *parallel_map(partial(_fit, method, X, None, seed), others)]
+    # One cluster is near to two in number, but is no partition.
+    fits = [fit for fit in fits if fit.n_clusters >= min(2, n_clusters)] or fits
+    least = min(abs(fit.n_clusters - n_clusters) for fit in fits)
+    nearest = [fit for fit in fits if abs(fit.n_clusters - n_clusters) == least]
+    return nearest[judge(X, [fit.labels for fit in nearest]).best]

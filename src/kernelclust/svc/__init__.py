@@ -1,0 +1,1 @@
+"""`SupportVectorClustering`: the sphere, the segment test and the width search."""

@@ -1,0 +1,203 @@
+"""Choosing the kernel width of Support Vector Clustering.
+
+As the width shrinks, one contour splits into clusters, which then crumble into single rows.
+The search follows that, and the label-free criterion chooses among the partitions on the way.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from kernelclust._criterion.knn_graph import KnnGraph, continuous_rows
+from kernelclust._criterion.scores import Criterion
+from kernelclust._numerics.distances import squared_distances
+from kernelclust._utils.arrays import Ints
+from kernelclust._utils.labels import NOISE, renumber
+from kernelclust.svc._contours import Cloud, Contours, fit_contours, needs_sample
+
+_PROBE_ROWS = 1000
+_PROBE_ROWS_PER_CLUSTER = 20
+_STEP = 2**0.5
+_NEAR_STEP = 1.15
+_FINEST_STEP = 1.03
+_FINEST_STEP_TO_COUNT = 1.0002
+_STRAY_SIZE = 0.005  # a cluster with no more of the weight is a stray
+_CRUMBLED_SHARE = 0.04  # of the weight in strays
+_CRUMBLED_STRAYS = 6
+_DEBRIS_SIZE = 0.06  # of the largest cluster
+_LEAST_EVIDENCE = 0.25  # chance gaps seldom earn more from the criterion
+_LONG_RANGE = 2.5  # widest over narrowest
+_WIDTHS_TRIED_ON_ALL = 3
+_FEW_POINTS = 10
+
+
+def search_contours(
+    cloud: Cloud, n_clusters: int | None, max_exact_rows: int, rng: np.random.Generator
+) -> Contours:
+    """The contours at the best width, which gives `n_clusters` if any width is found to."""
+    if n_clusters is None and len(cloud) <= min(_FEW_POINTS, cloud.weights.min()):
+        n_clusters = len(cloud)  # many copies of a few points
+    wanted_rows = max(_PROBE_ROWS, _PROBE_ROWS_PER_CLUSTER * (n_clusters or 0))
+    probe = cloud.sample(min(wanted_rows, max_exact_rows), rng)
+    sweep = _Sweep(probe)
+    plateau = sweep.search(n_clusters)
+    chosen = plateau[0]
+    is_large = len(cloud) > max_exact_rows
+    if probe is cloud or (is_large and needs_sample(cloud, chosen.sphere)):
+        return chosen
+
+    # More rows reach further into the gaps, so a width may not carry over from the sample.
+    partition = renumber(chosen.labels(probe.rows))
+    fits = []
+    for candidate in plateau[:_WIDTHS_TRIED_ON_ALL]:
+        fits.append(fit_contours(cloud, candidate.sphere.sigma, max_exact_rows, rng))
+        if fits[-1].n_clusters == (n_clusters or chosen.n_clusters) and np.array_equal(
+            renumber(fits[-1].labels(probe.rows)), partition
+        ):
+            return fits[-1]
+    if is_large:
+        return chosen
+    expected = n_clusters or int(sweep.main_clusters(chosen.sphere.sigma, _DEBRIS_SIZE).max()) + 1
+    return _Sweep(cloud, fits).search(n_clusters, expected)[0]
+
+
+class _Sweep:
+    """The contours of one cloud at the widths tried so far."""
+
+    def __init__(self, cloud: Cloud, known: list[Contours] | None = None) -> None:
+        self.cloud = cloud
+        self.fits = {fit.sphere.sigma: fit for fit in known or []}
+        self.stray_weight = max(np.median(cloud.weights), _STRAY_SIZE * cloud.weights.sum())
+
+    def search(self, n_clusters: int | None, expected: float = np.inf) -> list[Contours]:
+        """The fits that give the best partition, from the middle of their range outwards.
+
+        It tries no narrower width once the `expected` number of clusters have appeared.
+        """
+        if n_clusters is None:
+            self._descend(
+                lambda sigma: (
+                    self._has_crumbled(sigma)
+                    or self.main_clusters(sigma, _DEBRIS_SIZE).max() + 1 >= expected
+                )
+            )
+            self._bisect(self._hides_a_split, _FINEST_STEP)
+            convincing = list(filter(self._is_convincing, self._plateaus()))
+            return self._best(convincing or [[max(self.fits)]])
+
+        def straddle(wide: float, narrow: float) -> bool:
+            fewest, most = sorted([self._count(wide), self._count(narrow)])
+            return fewest < n_clusters < most
+
+        def miss(sigma: float) -> tuple[int, int]:
+            return abs(self._count(sigma) - n_clusters), self._count(sigma)
+
+        enough = min(expected, n_clusters + 2 if n_clusters > 1 else 1)
+        self._descend(lambda sigma: self._count(sigma) >= enough)
+        self._bisect(straddle, _FINEST_STEP_TO_COUNT)
+        if all(self._count(sigma) != n_clusters for sigma in self.fits):
+            # The count can also fall as the width shrinks, so it may hide between equal counts.
+            self._bisect(lambda wide, _: 1 < self._count(wide) <= n_clusters + 1, _FINEST_STEP)
+        least = min(map(miss, self.fits))
+        return self._best([each for each in self._plateaus() if miss(each[0]) == least])
+
+    def _fit(self, sigma: float) -> Contours:
+        if sigma not in self.fits:
+            self.fits[sigma] = self.cloud.contours(self.cloud.sphere(sigma))
+        return self.fits[sigma]
+
+    def _count(self, sigma: float) -> int:
+        return self._fit(sigma).n_clusters
+
+    def _descend(self, is_far_enough: Callable[[float], bool]) -> None:
+        """Fit ever narrower widths, starting from one that gives a single cluster."""
+        # Fits made beforehand, at a sample's best widths, are near the goal and costly.
+        step = _NEAR_STEP if self.fits else _STEP
+        sigma = max(self.fits, default=0) or self._radius()
+        while self._count(sigma) > 1 and sigma < self._radius():
+            sigma *= _STEP
+        narrowest = self.cloud.neighbours[0].min(initial=sigma) / 8
+        while sigma > narrowest and self._count(sigma) < len(self.cloud):
+            if is_far_enough(sigma):
+                break
+            sigma /= step
+
+    def _radius(self) -> float:
+        """A width too large to part any rows: two part only below 0.45 of their distance."""
+        mean = (self.cloud.weights / self.cloud.weights.sum()) @ self.cloud.rows
+        return float(np.sqrt(squared_distances(self.cloud.rows, mean[None]).max())) or 1.0
+
+    def _bisect(self, is_wanted: Callable[[float, float], bool], finest_step: float) -> None:
+        while middles := [
+            wide * (narrow / wide) ** 0.5
+            for narrow, wide in pairwise(sorted(self.fits))
+            if wide / narrow > finest_step and is_wanted(wide, narrow)
+        ]:
+            for sigma in middles:
+                self._fit(sigma)
+
+    def _hides_a_split(self, wide: float, narrow: float) -> bool:
+        """With many columns, clusters appear and crumble within a few percent of one width."""
+        return self._count(narrow) > 2 * self._count(wide) and not self._has_crumbled(wide)
+
+    def _has_crumbled(self, sigma: float) -> bool:
+        sizes = np.bincount(self._labels(sigma), self.cloud.weights)
+        strays = sizes[sizes <= self.stray_weight]
+        if len(strays) < _CRUMBLED_STRAYS:
+            return False
+        # The narrowest widths cost the most, so they are tried only while there is no answer.
+        has_answer = any(self._follows_valleys(wider) for wider in self.fits if wider > sigma)
+        return has_answer or bool(strays.sum() > _CRUMBLED_SHARE * sizes.sum())
+
+    def _labels(self, sigma: float) -> Ints:
+        fit = self._fit(sigma)
+        if len(fit.anchor_labels) == len(self.cloud):
+            return fit.anchor_labels
+        return renumber(fit.labels(self.cloud.rows))
+
+    def main_clusters(self, sigma: float, least_share: float) -> Ints:
+        """The labels, with strays and clusters under this share of the largest as noise."""
+        labels = self._labels(sigma)
+        sizes = np.bincount(labels, self.cloud.weights)
+        is_main = sizes > max(self.stray_weight, least_share * sizes.max())
+        return renumber(np.where(is_main[labels], labels, NOISE))
+
+    @cached_property
+    def _court(self) -> Criterion:
+        return Criterion(KnnGraph.of(continuous_rows(self.cloud.rows)), self.cloud.weights)
+
+    def _follows_valleys(self, sigma: float) -> bool:
+        labels = self.main_clusters(sigma, _DEBRIS_SIZE)
+        if labels.max() < 1:
+            return False
+        return bool(self._court.verdict([labels]).evidence["evidence"][0] > _LEAST_EVIDENCE)
+
+    def _plateaus(self) -> list[list[float]]:
+        """The widths that give each partition, widest first."""
+        by_partition: dict[bytes, list[float]] = {}
+        for sigma in sorted(self.fits, reverse=True):
+            by_partition.setdefault(self._labels(sigma).tobytes(), []).append(sigma)
+        return list(by_partition.values())
+
+    def _is_convincing(self, plateau: list[float]) -> bool:
+        """Whether it is more than the chance gaps that open before everything crumbles."""
+        splits = self._candidate(plateau).max() > 0
+        return bool(splits) and (_lasts(plateau) or self._follows_valleys(plateau[0]))
+
+    def _candidate(self, plateau: list[float]) -> Ints:
+        """A small group is debris of a larger one, unless it stays apart for long."""
+        return self.main_clusters(plateau[0], 0 if _lasts(plateau) else _DEBRIS_SIZE)
+
+    def _best(self, plateaus: list[list[float]]) -> list[Contours]:
+        plateau = plateaus[0]
+        if len(plateaus) > 1:
+            plateau = plateaus[self._court.verdict(list(map(self._candidate, plateaus))).best]
+        middle = len(plateau) // 2
+        order = sorted(range(len(plateau)), key=lambda place: (abs(place - middle), -place))
+        return [self.fits[plateau[place]] for place in order]
+
+
+def _lasts(plateau: list[float]) -> bool:
+    return plateau[0] > _LONG_RANGE * plateau[-1]

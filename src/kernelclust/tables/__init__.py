@@ -1,1 +1,0 @@
-"""Reading a table as people save it, preparing its columns, and writing results."""

@@ -1,1 +1,0 @@
-"""Comparing methods, judging results and choosing without labels."""
