@@ -10,12 +10,15 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
 
 import joblib
 import sklearn  # noqa: F401  (loads BLAS and OpenMP before the libraries are listed)
 from threadpoolctl import ThreadpoolController
+
+from kernelclust._warnings import kept_filters
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -124,9 +127,12 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
                 for _ in queue:  # after an error or Ctrl-C, leave nothing for the other threads
                     pass
 
-        helpers = [_threads.pool.submit(drain) for _ in range(n_threads - 1)]
-        drain()
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+        with kept_filters:
+            helpers = [
+                _threads.pool.submit(copy_context().run, drain) for _ in range(n_threads - 1)
+            ]
+            drain()
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.result()
         return results
