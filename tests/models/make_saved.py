@@ -12,7 +12,7 @@ import pandas as pd
 
 import kernelclust as kc
 from kernelclust.io._writing import write_csv
-from kernelclust.model._file import FORMAT_VERSION
+from kernelclust.model._schema import FORMAT_VERSION
 
 # One for each kind of rule that a file can hold.
 METHODS = {

@@ -168,12 +168,13 @@ def rewrite(path, members):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"format_version": 1', b'"format_version": 2', "version 2, from a newer release"),
+        (b'"format_version": ', b'"format_version": 9', r"version 9\d, from a newer release"),
         (b'"kernelclust model"', b'"other"', "not a kernelclust model"),
         (b'"n_features": 2', b'"n_features": 3', "damaged"),
         (b'"n_features": 2', b'"n_features": "2"', "damaged.*n_features"),
         (b'"type": "extent"', b'"type": "pathlib.Path"', "damaged.*unknown entry"),
         (b'"reach"', b'"range"', "damaged.*range"),
+        (b', "dialect": null', b"", "damaged.*dialect"),
         (b"}", b"", "damaged"),
     ],
 )

@@ -2,39 +2,53 @@
 
 import json
 import zipfile
-from dataclasses import fields
+from dataclasses import fields, make_dataclass
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from kernelclust import load
-from kernelclust.model._file import FORMAT_VERSION
-from kernelclust.model._schema import STORED
+from kernelclust import load, save
+from kernelclust.model import _encoding as encoding
+from kernelclust.model._schema import RECORDS, migrate
+from kernelclust.model._schema.records import Stored
 
 SAVED = Path(__file__).parent / "saved"
+KEPT = sorted(SAVED.glob("*/*.kcm"))
 
 
-def test_the_kept_models_hold_every_stored_class_with_its_present_fields():
-    kept = {}
-
-    def note(entry):
-        if "fields" in entry:
-            kept[entry["type"]] = set(entry["fields"])
-        return entry
-
-    for path in (SAVED / f"version-{FORMAT_VERSION}").glob("*.kcm"):
-        json.loads(zipfile.Path(path, "model.json").read_bytes(), object_hook=note)
-    assert kept == {
-        name: {field.name for field in fields(kind) if field.init} for name, kind in STORED.items()
-    }
+@pytest.mark.parametrize("name", RECORDS)
+def test_a_stored_class_has_the_fields_that_the_schema_gives_it(name):
+    stored = RECORDS[name]
+    in_class = [field.name for field in fields(stored.cls) if field.init]
+    assert sorted(stored.attributes.values()) == sorted(in_class)
 
 
-@pytest.mark.parametrize("path", sorted(SAVED.glob("*/*.kcm")), ids=lambda path: path.stem)
-def test_a_kept_model_gives_the_labels_that_it_gave_then(path):
+def test_the_kept_models_hold_every_record_of_the_schema():
+    kept = set()
+    for path in KEPT:
+        manifest = json.loads(zipfile.Path(path, "model.json").read_bytes())
+        model = migrate(manifest["model"], manifest["format_version"])
+        json.loads(json.dumps(model), object_hook=lambda entry: kept.add(entry.get("type")))
+    assert kept - {None} == RECORDS.keys()
+
+
+def test_renaming_a_class_and_its_attribute_leaves_the_file_as_it_was(monkeypatch):
+    written = {"type": "power-rule", "fields": {"m": 2.5}}
+    renamed = make_dataclass("Bezdek", [("exponent", float)])
+    monkeypatch.setitem(RECORDS, "power-rule", Stored(renamed, m="exponent"))
+    monkeypatch.setitem(encoding._NAMES, renamed, "power-rule")
+    assert encoding.decode(written, None) == renamed(exponent=2.5)
+    assert encoding.encode(renamed(exponent=2.5), [], "parts") == written
+
+
+@pytest.mark.parametrize("path", KEPT, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_kept_model_gives_what_it_gave_then_also_when_saved_again(path, tmp_path):
     rows = (
         path.with_suffix(".npy") if path.stem == "precomputed" else path.with_name("new-rows.csv")
     )
-    table = load(path).assign(rows).table
     expected = pd.read_csv(path.with_suffix(".csv"))
-    pd.testing.assert_frame_equal(table, expected, check_dtype=False, atol=1e-5)
+    save(load(path), tmp_path / "again.kcm")
+    for file in (path, tmp_path / "again.kcm"):
+        table = load(file).assign(rows).table
+        pd.testing.assert_frame_equal(table, expected, check_dtype=False, atol=1e-5)

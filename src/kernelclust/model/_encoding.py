@@ -1,6 +1,6 @@
 """A model as JSON values and plain arrays, and back.
 
-Decoding builds only the registry's dataclasses, so a file cannot make it run code.
+Decoding builds only the schema's dataclasses, so a file cannot make it run code.
 """
 
 import dataclasses
@@ -14,9 +14,10 @@ import numpy as np
 from scipy import sparse
 
 from kernelclust._utils.arrays import Floats
-from kernelclust.model._schema import STORED
+from kernelclust.model._schema import RECORDS
+from kernelclust.model._schema.records import record
 
-_NAMES = {kind: name for name, kind in STORED.items()}
+_NAMES = {stored.cls: name for name, stored in RECORDS.items()}
 _SPARSE_PARTS = ("data", "indices", "indptr")
 _NUMBER_KINDS = "biuf"
 
@@ -43,11 +44,10 @@ def encode(value: Any, arrays: list[Floats], where: str) -> Any:
     kind = type(value)
     if name := _NAMES.get(kind):
         fields = {
-            field.name: encode(getattr(value, field.name), arrays, name)
-            for field in dataclasses.fields(value)
-            if field.init
+            field: encode(getattr(value, attribute), arrays, name)
+            for field, attribute in RECORDS[name].attributes.items()
         }
-        return {"type": name, "fields": fields}
+        return record(name, **fields)
     if callable(value):
         raise ValueError(
             f"The callable {getattr(value, '__name__', kind.__name__)!r} in the model's {where} "
@@ -73,12 +73,16 @@ def decode(value: Any, array: Callable[[int], Floats]) -> Any:
             matrix = sparse.csr_array(decode(parts, array), shape=(n_rows, n_columns))
             matrix.check_format(full_check=True)
             return matrix
-        case {"type": str(name), "fields": dict(fields)} if kind := STORED.get(name):
-            decoded = {field: decode(item, array) for field, item in fields.items()}
-            for field, item in decoded.items():
-                if field not in _hints(kind) or not _fits(item, _hints(kind)[field]):
+        case {"type": str(name), "fields": dict(fields)} if stored := RECORDS.get(name):
+            # No field falls back on its class's default, which a later release may change.
+            if odd := fields.keys() ^ stored.attributes.keys():
+                raise ValueError(f"{name} lacks or cannot have {sorted(odd)[:5]}")
+            values = {}
+            for field, attribute in stored.attributes.items():
+                values[attribute] = decode(fields[field], array)
+                if not _fits(values[attribute], _hints(stored.cls)[attribute]):
                     raise ValueError(f"{name} cannot have such a {field!r}")
-            return kind(**decoded)
+            return stored.cls(**values)
         case dict():
             raise ValueError(f"unknown entry {str(value.get('type', list(value)))[:80]!r}")
     return value

@@ -16,9 +16,9 @@ from kernelclust.io._formats import ZIP_FAULTS, first_line, parse_npy
 from kernelclust.io._limits import MAX_BYTES, unpacked_limit
 from kernelclust.model._encoding import decode, encode
 from kernelclust.model._model import Model
+from kernelclust.model._schema import FORMAT_VERSION, migrate
 
 FORMAT = "kernelclust model"
-FORMAT_VERSION = 1
 MAX_JSON_BYTES = 128 * 2**20
 _MANIFEST = "model.json"
 # What goes wrong where a file's parts do not fit together.
@@ -105,9 +105,8 @@ def _read_model(archive: zipfile.ZipFile, packed_bytes: int) -> Model:
             f"has format version {version}, from a newer release; this one reads versions up to "
             f"{FORMAT_VERSION}. Upgrade kernelclust to use it."
         )
-    model = decode(
-        manifest["model"], cache(lambda number: parse_npy(archive.read(f"{number}.npy")))
-    )
+    array = cache(lambda number: parse_npy(archive.read(f"{number}.npy")))
+    model = decode(migrate(manifest["model"], version), array)
     if not isinstance(model, Model):
         raise ValueError("it holds no model")
     model.check()

@@ -1,0 +1,30 @@
+"""The model itself, and the predictors of every method outside the c-means engine."""
+
+from kernelclust._numerics.dissimilarity import Metric, NearestMedoid
+from kernelclust._numerics.predictors import MixtureRule, NearestCentre, NeighbourVote
+from kernelclust.evaluation._ensemble import EnsembleVote, Tally
+from kernelclust.model._extent import Extent
+from kernelclust.model._model import Model
+from kernelclust.model._schema.records import Migrations, Stored
+from kernelclust.selection._extension import Endorsed
+from kernelclust.svc._contours import Contours
+from kernelclust.svc._sphere import Sphere
+
+RECORDS = {
+    "model": Stored(
+        Model, "predictor", "n_features", "feature_names", "recipe", "extent", "dialect"
+    ),
+    "extent": Stored(Extent, "patches", "starts", "clusters", "reach"),
+    "contours": Stored(Contours, "sphere", "anchors", "anchor_labels", "outlier_level"),
+    "sphere": Stored(Sphere, "vectors", "coefficients", "sigma", "level"),
+    "endorsed": Stored(Endorsed, "rule", "witnesses", "support"),
+    "ensemble-vote": Stored(EnsembleVote, "members", "tally"),
+    "tally": Stored(Tally, "cluster_counts", "in_cluster", "in_partition"),
+    "mixture": Stored(MixtureRule, "means", "factors", "constants"),
+    "nearest-centre": Stored(NearestCentre, "centres", "clusters"),
+    "nearest-medoid": Stored(NearestMedoid, "metric", "medoids"),
+    "metric": Stored(Metric, "name", "options"),
+    "neighbour-vote": Stored(NeighbourVote, "rows", "row_labels", "n_neighbours"),
+}
+
+MIGRATIONS: Migrations = {}
