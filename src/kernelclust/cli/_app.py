@@ -13,7 +13,8 @@ from typing import Annotated
 import typer
 
 from kernelclust import __version__
-from kernelclust.cli._arguments import with_option_groups, with_repeated_flags
+from kernelclust._utils.parameters import parameters_spelt
+from kernelclust.cli._arguments import as_flag, with_option_groups, with_repeated_flags
 from kernelclust.cli._output import complain
 from kernelclust.cli.commands import assign, cluster, compare, methods, reproduce
 
@@ -53,7 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _take_over_process()
     typed = list(sys.argv[1:] if arguments is None else arguments)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), parameters_spelt(as_flag):
             warnings.showwarning = lambda message, *_, **__: complain("Warning", message)
             status = app(
                 with_repeated_flags(typed),

@@ -1,4 +1,4 @@
-"""Two things that Typer lacks: groups of options, and options with several values."""
+"""What Typer lacks: groups of options, options with several values, and flags in messages."""
 
 import functools
 import inspect
@@ -7,6 +7,23 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 _LIST_FLAGS = {"--categorical", "--columns", "--distances", "--drop", "--id", "--methods", "--na"}
+_OTHER_FLAGS = {
+    "folder": "--out",
+    "grids": "--grid",
+    "ids": "--id",
+    "n_clusters": "-k",
+    "n_jobs": "--jobs",
+    "parameters": "--param",
+    "random_state": "--seed",
+}
+
+
+def as_flag(name: str, value: object) -> str:
+    """The flag for a Python parameter: `--decimal ','` for `decimal=','`."""
+    flag = _OTHER_FLAGS.get(name, f"--{'no-' * (value is False)}{name.replace('_', '-')}")
+    if value is None or isinstance(value, bool):
+        return flag
+    return f"{flag} {value if str(value).isalnum() else repr(value)}"
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
