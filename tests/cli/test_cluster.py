@@ -133,6 +133,11 @@ def test_a_collapsed_fit_warns_even_when_quiet(run):
     assert summary_in("result")["verdict"]["level"] != "good"
 
 
+def test_an_error_names_the_flags(run, shop):
+    outcome = run("cluster", "shop.csv", "--param", "n_clusters=3", "--out", "result")
+    assert outcome.is_refusal("as -k, not in --param")
+
+
 def test_users_text_stays_text(run, shop):
     names = {"spend": "<script>x()</script>", "visits": "[/bold]$\\x$\x1b[2J"}
     table = shop.rename(columns=names).drop(columns="age").assign(customer="=" + shop["customer"])

@@ -8,7 +8,7 @@ import pytest
 from sklearn.cluster import KMeans
 
 import kernelclust
-from kernelclust.pipeline._standing import standings, tally
+from kernelclust.pipeline._status import count_statuses, statuses
 from tests.inputs import BLOBS, groups, same_partition
 
 FRAME = pd.DataFrame(BLOBS, columns=["width", "height"], index=np.arange(80)[::-1] * 2)
@@ -64,6 +64,11 @@ def test_an_unknown_option_is_refused():
         kernelclust.cluster(FRAME, lable="width")
 
 
+def test_an_error_names_pythons_parameters():
+    with pytest.raises(ValueError, match=r"as random_state=, not in parameters=\."):
+        kernelclust.cluster(FRAME, 2, method="k-means", parameters={"random_state": 1})
+
+
 def test_rows_are_core_border_or_outlying():
     table = pd.DataFrame(
         {
@@ -75,6 +80,6 @@ def test_rows_are_core_border_or_outlying():
             "unlike_any_cluster": [False, False, True, False, False],
         }
     )
-    rows = standings(table)
-    assert list(rows["standing"]) == ["core", "border", "outlying", "outlying"]
-    assert tally(rows).to_numpy().tolist() == [[0, 0, 1], [1, 1, 0], [0, 0, 1]]
+    rows = statuses(table)
+    assert list(rows["status"]) == ["core", "border", "outlying", "outlying"]
+    assert count_statuses(table).to_numpy().tolist() == [[0, 0, 1], [1, 1, 0], [0, 0, 1]]

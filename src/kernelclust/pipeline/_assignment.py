@@ -2,12 +2,12 @@
 
 from kernelclust._utils.labels import NOISE
 from kernelclust.model._model import Assignment
-from kernelclust.pipeline._standing import standings, tally
+from kernelclust.pipeline._status import count_statuses
 from kernelclust.report._summary import Summary, summary_of
 
 
 def summarise_assignment(assignment: Assignment) -> Summary:
-    counts = tally(standings(assignment.table))
+    counts = count_statuses(assignment.table)
     sizes, source = counts.sum(axis="columns"), assignment.source
     return summary_of(
         "assign",

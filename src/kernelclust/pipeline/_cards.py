@@ -21,9 +21,8 @@ _MOST_IDS = 2
 _BLANK: dict[str, Any] = {"description": "", "traits": [], "typical_rows": [], "classes": {}}
 
 
-def cluster_cards(
-    clustering: Clustering, counts: pd.DataFrame, jaccard: dict[int, float]
-) -> list[dict[str, Any]]:
+def cluster_cards(clustering: Clustering) -> list[dict[str, Any]]:
+    counts, jaccard = clustering.counts, clustering.checks.jaccard
     sizes = counts.sum(axis="columns")
     total, sizes = sizes.sum(), sizes.drop(NOISE, errors="ignore")
     portraits = dict(_portraits(clustering, sizes.nlargest(MOST_DESCRIBED).index))
@@ -65,7 +64,7 @@ def _portraits(
     most, rng = most_rows(clustering), generator(0)
     sample = stratified_sample(labels, 10 * most)
     values = rows.values.iloc[sample].copy()  # the copy joins the columns into one quick block
-    gaps = values.isna().to_numpy().sum(axis=1)
+    n_missing = values.isna().to_numpy().sum(axis=1)
     for cluster in clusters:
         inside = labels[sample] == cluster
         if not inside.any():  # on a Dask cluster, the rows in hand may lack it
@@ -76,7 +75,7 @@ def _portraits(
         )
         found = traits(values.iloc[members], values.iloc[others], dates)
         columns = [trait["column"] for trait in found[:3]] or list(values.columns[:3])
-        typical = members[_typical(rows.X[sample[members]], gaps[members])]
+        typical = members[_typical(rows.X[sample[members]], n_missing[members])]
         shown = _records(values[columns].iloc[typical], dates)
         named = zip(named_rows(clustering, sample[typical]), shown, strict=True)
         phrases = listed([trait["phrase"] for trait in found[:3]])
@@ -89,10 +88,10 @@ def _portraits(
         yield cluster, portrait
 
 
-def _typical(points: Floats, gaps: Ints) -> Ints:
-    """The rows nearest to the mean. A gap filled with a middling value makes no row typical."""
+def _typical(points: Floats, n_missing: Ints) -> Ints:
+    """The rows nearest to the mean. An imputed, middling value makes no row typical."""
     distances = ((points - points.mean(axis=0)) ** 2).sum(axis=1)
-    return np.lexsort((distances, gaps))[:_TYPICAL_ROWS]
+    return np.lexsort((distances, n_missing))[:_TYPICAL_ROWS]
 
 
 def _records(values: pd.DataFrame, dates: set[str]) -> list[dict[Any, Any]]:

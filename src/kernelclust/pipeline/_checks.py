@@ -1,6 +1,5 @@
-"""The checks behind a verdict: gaps in the data, stability, and other numbers of clusters."""
+"""The checks behind a verdict: the structure test, stability, and other numbers of clusters."""
 
-import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,10 +12,12 @@ from kernelclust._criterion.scores import judge
 from kernelclust._utils.arrays import Floats, Ints
 from kernelclust._utils.labels import NOISE
 from kernelclust._utils.sampling import stratified_sample
+from kernelclust._warnings import ignored_warnings
 from kernelclust.evaluation._stability import stability
 from kernelclust.methods._registry import find_method
-from kernelclust.pipeline._clustering import Announce, Clustering, Request
+from kernelclust.pipeline._request import Announce, Request
 from kernelclust.selection._auto_cluster import AutoCluster
+from kernelclust.selection._fit_method import Fit
 from kernelclust.selection._structure_test import StructureTest, structure_test
 
 _CHECKED_ROWS = 2_000
@@ -26,7 +27,7 @@ _MOST_ALTERNATIVES = 6
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Checks:
     structure: StructureTest
     sample: Ints  # the rows on which the rest was measured
     jaccard: dict[int, float] = field(default_factory=dict)
@@ -35,17 +36,16 @@ class Evidence:
     other_k: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
-def gather_evidence(clustering: Clustering, announce: Announce) -> Evidence:
-    request, fit = clustering.request, clustering.fit
-    announce("Testing for gaps")
+def run_checks(request: Request, rows: Floats, fit: Fit, announce: Announce) -> Checks:
+    announce("Testing for clusters")
     structure = getattr(fit.estimator, "structure_", None)
     if not isinstance(structure, StructureTest):
-        structure = structure_test(clustering.rows.X, random_state=request.seed)
+        structure = structure_test(rows, random_state=request.seed)
     sample = stratified_sample(fit.labels, _CHECKED_ROWS)
-    X, labels = clustering.rows.X[sample], fit.labels[sample]
+    X, labels = rows[sample], fit.labels[sample]
     k = _count(labels)
     if not 1 < k < len(sample):
-        return Evidence(structure, sample)
+        return Checks(structure, sample)
 
     estimator, other_k = fit.estimator, None
     if isinstance(estimator, AutoCluster):
@@ -56,7 +56,7 @@ def gather_evidence(clustering: Clustering, announce: Announce) -> Evidence:
     jaccard: dict[int, float] = {}
     n_repeats = 0
     # Warnings would speak of the trial fits, not of the result.
-    with warnings.catch_warnings(action="ignore"):
+    with ignored_warnings():
         announce("Checking stability")
         with suppress(ValueError):  # no subsample could be fitted, so the clusters stay untested
             if fit.n_fitted > len(sample):  # a method's defaults may depend on the row count
@@ -67,7 +67,7 @@ def gather_evidence(clustering: Clustering, announce: Announce) -> Evidence:
             other_k = _nearby_counts(request, X, labels)
     other_k = other_k[["n_clusters", "valley"]].assign(chosen=other_k["n_clusters"] == k)
     silhouette = metrics.silhouette(X, labels)
-    return Evidence(
+    return Checks(
         structure, sample, jaccard, n_repeats, silhouette, other_k.sort_values("n_clusters")
     )
 

@@ -9,17 +9,21 @@ from typing import Any
 
 import pandas as pd
 
+from kernelclust._warnings import kept_filters, recorded_warnings
 from kernelclust.io._read_table import read_table
 from kernelclust.io._writing import write_csv
 from kernelclust.model import Model, save
-from kernelclust.pipeline._checks import gather_evidence
-from kernelclust.pipeline._clustering import Announce, Clustering, Request, recorded_warnings
-from kernelclust.pipeline._source import Source, open_source
-from kernelclust.pipeline._standing import standings, tally
-from kernelclust.pipeline._summary import draw_clustering, summarise_clustering
+from kernelclust.pipeline._checks import run_checks
+from kernelclust.pipeline._clustering import Clustering
+from kernelclust.pipeline._dask import label_on_workers, read_on_workers, refit_on_workers
+from kernelclust.pipeline._request import Announce, Request
+from kernelclust.pipeline._source import open_source
+from kernelclust.pipeline._status import count_statuses
+from kernelclust.pipeline._summary import illustrate, summarise
 from kernelclust.preprocessing._table_preparer import TablePreparer
 from kernelclust.report._folder import LABELS_FILE, MODEL_FILE
 from kernelclust.report._report import Report
+from kernelclust.selection._auto_cluster import AutoCluster
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -86,27 +90,60 @@ def cluster(
         *(f"{name}={value!r}" for name, value in given.items() if value is not None),
         f"random_state={random_state}",
     ]
-    call = f"kernelclust.cluster({', '.join(arguments)})"
-    request = Request(method, n_clusters, random_state, call, parameters or {})
+    request = Request(
+        data=data,
+        reading=reading,
+        preparing=preparing,
+        method=method,
+        parameters=parameters or {},
+        n_clusters=n_clusters,
+        seed=random_state,
+        rerun=f"kernelclust.cluster({', '.join(arguments)})",
+    )
+    with kept_filters:
+        return segment(request)
+
+
+def segment(request: Request, announce: Announce = lambda step: None) -> Segmentation:
+    """The steps of `cluster` and of its command.
+
+    On Dask, the result's `labels` are those of a sample, and its `save` writes those of all rows.
+    """
     request.check()
-    return segment(open_source(data, reading, preparing), request, lambda step: None)
 
+    announce("Reading")
+    if request.on_dask:
+        source, partitions = read_on_workers(request)
+    else:
+        source, partitions = open_source(request.data, request.reading, request.preparing), None
 
-def segment(source: Source, request: Request, announce: Announce) -> Segmentation:
     announce("Preparing the columns")
     rows = source.prepare()
+
     announce("Clustering")
-    with recorded_warnings() as cautions:
+    with recorded_warnings() as warnings:
         fit = request.fit(rows.X, request.n_clusters)
-    clustering = Clustering.of(request, source, rows, fit)
-    evidence = gather_evidence(clustering, announce)
+        if source.n_elsewhere:
+            fit = refit_on_workers(fit, rows, source.preparer, partitions)
+
+    announce("Labelling every row")
+    model = Model.build(
+        fit.predictor, rows.X, fit.labels, preparer=source.preparer, dialect=source.dialect
+    )
+    confidence = fit.estimator.confidence_ if isinstance(fit.estimator, AutoCluster) else None
+    table = model.label_table(rows, fit.labels, confidence=confidence)
+    all_labels, counts = (
+        label_on_workers(model, partitions) if request.on_dask else (table, count_statuses(table))
+    )
+
+    checks = run_checks(request, rows.X, fit, announce)
+
     announce("Describing the clusters")
-    table, model = clustering.table, clustering.model
-    counts = tally(standings(table))
+    clustering = Clustering(request, source, rows, fit, model, table, counts, checks, warnings)
     return Segmentation(
-        summarise_clustering(clustering, evidence, counts, cautions),
-        partial(draw_clustering, clustering, evidence),
-        {LABELS_FILE: partial(write_csv, table), MODEL_FILE: partial(save, model)},
+        summarise(clustering),
+        partial(illustrate, clustering),
+        {LABELS_FILE: partial(write_csv, all_labels), MODEL_FILE: partial(save, model)},
         labels=table,
         model=model,
         estimator=fit.estimator,

@@ -1,6 +1,5 @@
 """The summary and the pictures of one clustering."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,9 @@ from kernelclust import metrics
 from kernelclust._utils.labels import NOISE
 from kernelclust._utils.sampling import stratified_sample
 from kernelclust.pipeline._cards import MOST_DESCRIBED, cluster_cards, most_rows, named_rows
-from kernelclust.pipeline._checks import Evidence
 from kernelclust.pipeline._clustering import Clustering
-from kernelclust.pipeline._standing import standings
+from kernelclust.pipeline._status import statuses
 from kernelclust.pipeline._verdict import methods_paragraph, verdict
-from kernelclust.report._projection import project_bulk
 from kernelclust.report._summary import Summary, summary_of
 from kernelclust.selection._auto_cluster import AutoCluster
 
@@ -22,14 +19,8 @@ _MOST_EXAMPLES = 5
 _MOST_CANDIDATES = 8
 
 
-def summarise_clustering(
-    clustering: Clustering,
-    evidence: Evidence,
-    counts: pd.DataFrame,
-    cautions: Sequence[str],
-) -> Summary:
-    """`counts` is the `tally` of all rows, of which `clustering` may hold a sample."""
-    cards = cluster_cards(clustering, counts, evidence.jaccard)
+def summarise(clustering: Clustering) -> Summary:
+    counts, checks, cards = clustering.counts, clustering.checks, cluster_cards(clustering)
     candidates = getattr(clustering.fit.estimator, "candidates_", pd.DataFrame())
     n_rows, clustered = clustering.source.n_rows, int(counts.to_numpy().sum())
     summary = summary_of(
@@ -39,17 +30,17 @@ def summarise_clustering(
         data=clustering.source.describe(),
         method={**_method(clustering), "n_candidates": len(candidates)},
         structure={
-            "has_clusters": evidence.structure.has_clusters,
-            "p_value": evidence.structure.p_value,
+            "has_clusters": checks.structure.has_clusters,
+            "p_value": checks.structure.p_value,
         },
         checks={
-            "n_rows": len(evidence.sample),
-            "n_repeats": evidence.n_repeats,
-            "silhouette": evidence.silhouette,
+            "n_rows": len(checks.sample),
+            "n_repeats": checks.n_repeats,
+            "silhouette": checks.silhouette,
         },
         label=_against_label(clustering),
         clusters=cards,
-        other_k=evidence.other_k,
+        other_k=checks.other_k,
         candidates=candidates.head(_MOST_CANDIDATES),
         rows={
             "total": n_rows,
@@ -61,39 +52,25 @@ def summarise_clustering(
         },
         model_holds_rows=clustering.model.holds_rows,
         notes=_notes(clustering, len(cards), n_rows - clustered),
-        warnings=cautions,
+        warnings=clustering.warnings,
         rerun=clustering.request.rerun,
     )
     return summary | {"verdict": verdict(summary), "methods": methods_paragraph(summary)}
 
 
-def draw_clustering(clustering: Clustering, evidence: Evidence) -> dict[str, Any]:
-    from kernelclust.report import plots  # Matplotlib is slow to load, and only pages need it
-    from kernelclust.report._pictures import Picture
+def illustrate(clustering: Clustering) -> dict[str, Any]:
+    """The page's pictures, from a sample of the rows."""
+    from kernelclust.report._galleries import cluster_pictures  # Matplotlib is slow to load
     from kernelclust.report.plots._maps import MOST_POINTS
-    from kernelclust.report.plots._style import cluster_colours
 
-    rows, labels = clustering.rows, clustering.fit.labels
+    rows, labels, checks = clustering.rows, clustering.fit.labels, clustering.checks
     shown = stratified_sample(labels, MOST_POINTS)
     points, names = rows.X[shown], list(clustering.source.preparer.get_feature_names_out())
     if len(names) <= 2 and rows.numeric.all():  # then the axes can have the table's own units
         points = rows.values.iloc[shown].fillna(rows.values.median()).to_numpy()
-    view = project_bulk(points, names)
-    confidence = standings(clustering.table.iloc[np.flatnonzero(rows.kept)[shown]])["confidence"]
-    rows_map = Picture("Map of the rows", view.caption)
-    with rows_map.drawing((6.4, 4.1), (0.85, 0.55)) as ax:
-        plots.cluster_map(view.points, labels[shown], confidence=confidence, names=view.axes, ax=ax)
-    pictures: dict[str, Any] = {
-        "map": rows_map,
-        "n_drawn": len(shown),
-        "colours": cluster_colours(labels.max() + 1),
-        "silhouette": None,
-    }
-    if evidence.silhouette is not None:
-        pictures["silhouette"] = Picture("Silhouette of each row")
-        with pictures["silhouette"].drawing((4.4, 3.0), (0.55, 0.55)) as ax:
-            plots.silhouette(rows.X[evidence.sample], labels[evidence.sample], ax=ax)
-    return pictures
+    confidence = statuses(clustering.table.iloc[np.flatnonzero(rows.kept)[shown]])["confidence"]
+    checked = None if checks.silhouette is None else (rows.X[checks.sample], labels[checks.sample])
+    return cluster_pictures(points, names, labels[shown], confidence, checked)
 
 
 def _method(clustering: Clustering) -> dict[str, Any]:
@@ -120,10 +97,10 @@ def _against_label(clustering: Clustering) -> dict[str, Any] | None:
 
 
 def _doubtful_rows(clustering: Clustering) -> list[dict[Any, Any]]:
-    rows = standings(clustering.table).reset_index(drop=True)
+    rows = statuses(clustering.table).reset_index(drop=True)
     doubtful = pd.concat(
-        rows[rows["standing"] == standing].nsmallest(_MOST_EXAMPLES, "confidence")
-        for standing in ("border", "outlying")
+        rows[rows["status"] == status].nsmallest(_MOST_EXAMPLES, "confidence")
+        for status in ("border", "outlying")
     )
     places = named_rows(clustering, doubtful.index.to_numpy())
     return [place | facts for place, facts in zip(places, doubtful.to_dict("records"), strict=True)]

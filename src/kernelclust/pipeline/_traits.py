@@ -124,7 +124,7 @@ def _category_trait(members: pd.Series, others: pd.Series) -> list[CategoryTrait
 
 
 def _quantiles(values: Floats) -> Floats:
-    """3 x columns, leaving gaps out. NumPy's `nanquantile` loops over columns in Python."""
+    """3 x columns, without missing values. NumPy's `nanquantile` loops over columns in Python."""
     last = np.maximum(np.count_nonzero(~np.isnan(values), axis=0) - 1, 0)
     ordered, places = np.sort(values, axis=0), _SHARES[:, None] * last
     below = np.take_along_axis(ordered, np.floor(places).astype(int), axis=0)

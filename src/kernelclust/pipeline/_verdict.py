@@ -24,9 +24,9 @@ def steadiness(jaccard: float | None) -> str:
 
 def verdict(summary: Summary) -> dict[str, Any]:
     """A `level` (good, mixed or none), a `headline` and the `reasons` for it."""
-    cards, has_gaps = summary["clusters"], summary["structure"]["has_clusters"]
+    cards, has_clusters = summary["clusters"], summary["structure"]["has_clusters"]
     shaky = [card["cluster"] for card in cards if card["steadiness"] != "stable"]
-    if not has_gaps:
+    if not has_clusters:
         level, headline = "none", "No evidence of clusters"
         reasons = ["The rows look like one group: no gap between them is deeper than chance makes."]
         if (n_rows := summary["rows"]["clustered"]) < _FEW_ROWS:
@@ -55,8 +55,8 @@ def verdict(summary: Summary) -> dict[str, Any]:
         reasons = ["The data show real gaps between groups of rows.", _stability(cards, shaky)]
     if summary["warnings"] and level == "good":
         level, headline = "mixed", f"{len(cards)} clusters, from a fit that gave a warning"
-    if has_gaps and len(cards) > 1:
-        reasons.append(_standings(summary["rows"]))
+    if has_clusters and len(cards) > 1:
+        reasons.append(_statuses(summary["rows"]))
     if label := summary["label"]:
         reasons.append(
             f"Agreement with {label['column']}, which played no part in the clustering, is "
@@ -83,7 +83,7 @@ def _stability(cards: Sequence[object], shaky: Sequence[int]) -> str:
     return f"{which} not come back reliably {again}."
 
 
-def _standings(rows: dict[str, Any]) -> str:
+def _statuses(rows: dict[str, Any]) -> str:
     doubts = []
     if rows["border"]:
         doubts.append(f"{rows['border']:,} {'lies' if rows['border'] == 1 else 'lie'} on a border")

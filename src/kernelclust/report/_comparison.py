@@ -56,7 +56,7 @@ def comparison_report(
     ]
     verdict, friedman = _verdict(result), result.friedman
     if not result.has_labels:
-        verdict = _tested_for_gaps(verdict, data)
+        verdict = _tested_for_structure(verdict, data)
     summary = summary_of(
         "compare",
         verdict=verdict,
@@ -95,16 +95,16 @@ def _draw(result: Comparison, data: Mapping[str, tuple[Any, Any]]) -> dict[str, 
     return {name: gallery(name, *data[name], result, result) for name in data}
 
 
-def _tested_for_gaps(
+def _tested_for_structure(
     verdict: dict[str, Any], data: Mapping[str, tuple[Any, Any]]
 ) -> dict[str, Any]:
     """Without labels, some method would lead even on pure noise."""
-    gapless = [name for name, (X, _) in data.items() if not structure_test(X).has_clusters]
-    if not gapless:
+    uniform = [name for name, (X, _) in data.items() if not structure_test(X).has_clusters]
+    if not uniform:
         return verdict
-    reason = f"{listed(gapless)}: no gaps between groups, so only ways of slicing are ranked."
+    reason = f"{listed(uniform)}: no gaps between groups, so only ways of slicing are ranked."
     verdict = verdict | {"reasons": [reason, *verdict["reasons"]]}
-    if len(gapless) < len(data):
+    if len(uniform) < len(data):
         return verdict
     return verdict | {"level": "none", "headline": "No evidence of clusters"}
 

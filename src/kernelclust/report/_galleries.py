@@ -1,21 +1,38 @@
-"""The pictures of several methods on one data set."""
+"""The pictures of the pages: of one clustering, and of several methods on one data set."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kernelclust._utils.arrays import Ints
+from kernelclust._utils.arrays import Floats, Ints
 from kernelclust._utils.labels import numbered_like
 from kernelclust._utils.sampling import generator, sample_indices
 from kernelclust.evaluation._comparison import Comparison
 from kernelclust.metrics._rows import checked_rows
 from kernelclust.report import plots
-from kernelclust.report._pictures import Picture
 from kernelclust.report._projection import project_bulk
 from kernelclust.report._score_tables import SCORE_TITLES
+from kernelclust.report.plots._pictures import Picture
+from kernelclust.report.plots._style import cluster_colours
 
 _MOST_POINTS = 1_500
+
+
+def cluster_pictures(
+    X: Floats, names: list[str], labels: Ints, confidence: Any, checked: tuple[Floats, Ints] | None
+) -> dict[str, Any]:
+    """A map of the rows `X`, and the silhouettes of the rows and labels in `checked`."""
+    view = project_bulk(X, names)
+    rows_map, silhouette = Picture("Map of the rows", view.caption), None
+    with rows_map.drawing((6.4, 4.1), (0.85, 0.55)) as ax:
+        plots.cluster_map(view.points, labels, confidence=confidence, names=view.axes, ax=ax)
+    if checked is not None:
+        silhouette = Picture("Silhouette of each row")
+        with silhouette.drawing((4.4, 3.0), (0.55, 0.55)) as ax:
+            plots.silhouette(*checked, ax=ax)
+    colours = cluster_colours(labels.max() + 1)
+    return {"map": rows_map, "n_drawn": len(X), "colours": colours, "silhouette": silhouette}
 
 
 def gallery(name: str, X: Any, y: Any, result: Any, swept: Comparison) -> dict[str, Any]:

@@ -36,7 +36,7 @@ def project(X: Matrix, names: Sequence[object] | None = None) -> Projection:
         return Projection(points, (named[0], ""), "Heights are random, to keep the rows apart.")
     if n_columns == 2:
         return Projection(rows, (named[0], named[1]), "The axes are the two columns.")
-    analysis = PCA(2, random_state=0)
+    analysis = PCA(2, random_state=0).set_output(transform="default")
     with np.errstate(invalid="ignore"):  # equal rows have no variance to share out
         points = analysis.fit_transform(rows if stays_sparse else rows - rows.mean(axis=0))
     first, second = np.nan_to_num(analysis.explained_variance_ratio_)

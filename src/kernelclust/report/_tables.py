@@ -42,7 +42,7 @@ def figure(header: str, key: str, show: Callable[[Any], object] = cell) -> Colum
 
 _CLUSTER = figure("Cluster", "cluster", lambda cluster: "noise" if cluster < 0 else cluster)
 _SIZES = (_CLUSTER, figure("Rows", "size", "{:,}".format), figure("Share", "share", percent))
-_STANDINGS = [figure(name.title(), name, "{:,}".format) for name in ("core", "border", "outlying")]
+_STATUSES = [figure(name.title(), name, "{:,}".format) for name in ("core", "border", "outlying")]
 
 
 def clusters(summary: Summary) -> Grid:
@@ -55,7 +55,7 @@ def clusters(summary: Summary) -> Grid:
 
 
 def assigned(summary: Summary) -> Grid:
-    return Grid("Clusters", "", [*_SIZES, *_STANDINGS], summary["clusters"])
+    return Grid("Clusters", "", [*_SIZES, *_STATUSES], summary["clusters"])
 
 
 def treatments(data: Record) -> Grid:
@@ -70,19 +70,20 @@ def treatments(data: Record) -> Grid:
             records.append({**column, "name": shortened(column["name"])})
         elif column is group[0]:
             names = listed([shortened(member["name"]) for member in group], 3)
-            records.append({**column, "name": names, "n_missing": _gaps(group)})
+            n_missing = sum(member["n_missing"] for member in group)
+            records.append({**column, "name": names, "n_missing": n_missing})
     columns = [
         field("Column", "name"),
         field("Read as", "role"),
-        figure("Gaps", "n_missing", lambda count: f"{count:,}" if count else ""),
+        figure("Missing", "n_missing", lambda count: f"{count:,}" if count else ""),
         field("What was done", "action"),
     ]
     return Grid("What was done to each column", "", columns, records, lambda row: row["used"])
 
 
-def standings(summary: Summary) -> Grid:
+def statuses(summary: Summary) -> Grid:
     described = [card for card in summary["clusters"] if card["description"]]
-    return Grid("", "", [_CLUSTER, *_STANDINGS], described)
+    return Grid("", "", [_CLUSTER, *_STATUSES], described)
 
 
 def doubtful_rows(summary: Summary) -> Grid:
@@ -91,7 +92,7 @@ def doubtful_rows(summary: Summary) -> Grid:
         *_identity(examples),
         _CLUSTER,
         figure("Confidence", "confidence", score),
-        field("Standing", "standing"),
+        field("Status", "status"),
     ]
     return Grid("The most doubtful rows", "", columns, examples)
 
@@ -143,7 +144,3 @@ def _traits(card: Record) -> list[str]:
 
 def _lines(content: object) -> str:
     return "\n".join(map(printable, content if isinstance(content, list) else [content]))
-
-
-def _gaps(columns: Iterable[Record]) -> int:
-    return sum(column["n_missing"] for column in columns)

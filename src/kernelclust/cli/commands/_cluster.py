@@ -52,25 +52,22 @@ def cluster(
     check_destination(out, RESULT_FILES, force=running.force, inputs=[data])
     with steps(running) as progress:
         from kernelclust.pipeline._cluster import segment
-        from kernelclust.pipeline._clustering import Request
-        from kernelclust.pipeline._source import open_source
+        from kernelclust.pipeline._request import Request
 
-        chosen = {name: values[0] for name, values in parameters.items()}
-        request = Request(method, n_clusters, seed, context.obj, chosen)
-        request.check()
+        reading_options, preparing_options = options.table_options(reading, preparing)
+        request = Request(
+            data=data,
+            reading=reading_options,
+            preparing=preparing_options,
+            method=method,
+            parameters={name: values[0] for name, values in parameters.items()},
+            n_clusters=n_clusters,
+            seed=seed,
+            rerun=context.obj,
+            on_dask=scheduler is not None,
+        )
         with workers(running.jobs, scheduler):
-            progress.announce("Reading")
-            table_options = options.table_options(reading, preparing)
-            if scheduler is None:
-                report = segment(open_source(data, *table_options), request, progress.announce)
-                progress.announce("Writing the report")
-                report.save(out, force=running.force)
-                summary = report.summary
-            else:
-                from kernelclust.pipeline._partitioned import open_partitions, segment_partitions
-
-                partitions, source = open_partitions(data, *table_options)
-                summary = segment_partitions(
-                    partitions, source, request, progress.announce, out, force=running.force
-                )
-    present(summary, running, out)
+            result = segment(request, progress.announce)
+            progress.announce("Writing the report")
+            result.save(out, force=running.force)
+    present(result.summary, running, out)

@@ -2,7 +2,7 @@
 
 import base64
 import io
-import warnings
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +12,9 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from kernelclust._warnings import ignored_warnings
+
+_DRAWING = threading.Lock()  # Matplotlib's settings are shared by all threads
 _STYLE: Any = {
     "svg.fonttype": "none",  # the browser draws the text, so any script shows
     "svg.hashsalt": "kernelclust",  # the same plot gives the same bytes
@@ -35,10 +38,10 @@ class Picture:
 
         Fixed margins spare the trial drawing that an automatic layout needs.
         """
-        with matplotlib.rc_context(), warnings.catch_warnings():
+        # Matplotlib warns of glyphs that its fonts lack, but the browser draws the text.
+        with _DRAWING, ignored_warnings(UserWarning), matplotlib.rc_context():
             matplotlib.rcdefaults()
             matplotlib.rcParams.update(_STYLE)
-            warnings.filterwarnings("ignore", "Glyph .* missing from")
             figure = Figure(figsize=size)
             (width, height), (left, bottom) = size, margins
             corner = left / width, bottom / height

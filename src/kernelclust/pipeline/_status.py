@@ -6,26 +6,26 @@ import pandas as pd
 from kernelclust._utils.arrays import Floats
 from kernelclust._utils.labels import NOISE
 
-STANDINGS = ("core", "border", "outlying")
+STATUSES = ("core", "border", "outlying")
 _LEAST_CORE_CONFIDENCE = 2 / 3  # its own cluster is twice as likely as the next
 
 
-def standings(labels: pd.DataFrame) -> pd.DataFrame:
-    """The `cluster`, `confidence` and `standing` of each row that has a cluster or is noise."""
+def statuses(labels: pd.DataFrame) -> pd.DataFrame:
+    """The `cluster`, `confidence` and `status` of each row that has a cluster or is noise."""
     placed = labels["cluster"].notna().to_numpy()
     cluster = labels["cluster"].to_numpy(np.intp, na_value=NOISE)
     results = labels.loc[:, "cluster":]  # the ids before it may have any name
     confidence = _confidence(results)
     outlying = np.asarray(results.get("unlike_any_cluster", False)) | (cluster == NOISE)
     codes = np.where(outlying, 2, confidence < _LEAST_CORE_CONFIDENCE)
-    standing = pd.Categorical.from_codes(codes, pd.Index(STANDINGS))
-    rows = pd.DataFrame({"cluster": cluster, "confidence": confidence, "standing": standing})
+    status = pd.Categorical.from_codes(codes, pd.Index(STATUSES))
+    rows = pd.DataFrame({"cluster": cluster, "confidence": confidence, "status": status})
     return rows.loc[placed]
 
 
-def tally(rows: pd.DataFrame) -> pd.DataFrame:
-    """From `standings`, the count of each standing (columns) in each cluster (rows)."""
-    return rows.groupby(["cluster", "standing"], observed=False).size().unstack()
+def count_statuses(labels: pd.DataFrame) -> pd.DataFrame:
+    """The number of rows with each status (columns) in each cluster (rows)."""
+    return statuses(labels).groupby(["cluster", "status"], observed=False).size().unstack()
 
 
 def _confidence(labels: pd.DataFrame) -> Floats:

@@ -1,0 +1,40 @@
+"""What `cluster` was asked to do."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from kernelclust._utils.arrays import Matrix
+from kernelclust._utils.parameters import parameter
+from kernelclust.methods._registry import find_method
+from kernelclust.selection._fit_method import Fit, fit_method
+
+Announce: TypeAlias = Callable[[str], object]  # is told of each step as it begins
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    data: Any
+    reading: Mapping[str, Any]  # options of `read_table`
+    preparing: Mapping[str, Any]  # options of `TablePreparer`
+    method: Any
+    parameters: Mapping[str, Any]
+    n_clusters: int | None
+    seed: int
+    rerun: str  # the command or call that asked
+    on_dask: bool = False
+
+    @property
+    def k_given(self) -> bool:
+        in_estimator = not isinstance(self.method, str) and find_method(self.method).needs_k
+        return self.n_clusters is not None or in_estimator
+
+    def check(self) -> None:
+        """Refuse an unknown method or an illegal parameter before the table is read."""
+        if name := min(self.parameters.keys() & {"n_clusters", "random_state"}, default=None):
+            raise ValueError(f"Give {name} as {parameter(name)}, not in {parameter('parameters')}.")
+        grid = {name: [value] for name, value in self.parameters.items()}
+        find_method(self.method).with_grid(grid).check()
+
+    def fit(self, X: Matrix, n_clusters: int | None) -> Fit:
+        return fit_method(self.method, X, n_clusters, random_state=self.seed, **self.parameters)
