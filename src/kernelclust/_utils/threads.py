@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
 
@@ -23,84 +23,85 @@ from kernelclust._warnings import kept_filters
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_CORES: int = joblib.cpu_count()
+_limit = ContextVar("limit", default=_CORES)
+
 
 @cache
 def _libraries(api: str) -> Any:
     return ThreadpoolController().select(user_api=api)
 
 
+def _thread_counts(api: str) -> list[int]:
+    return [library.num_threads for library in _libraries(api).lib_controllers]
+
+
+def _set_blas_threads(counts: list[int]) -> None:
+    for library, count in zip(_libraries("blas").lib_controllers, counts, strict=True):
+        library.set_num_threads(count)
+    # threadpoolctl now heeds this thread alone, until the thread ends a block of limits.
+    with _libraries("blas").limit(limits=1):
+        pass
+
+
 class _Threads:
     """The pool, and the count of callers that hold BLAS to one thread."""
 
     def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.pool = ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="kernelclust")
-        self.local = threading.local()
-        self.cores: int = joblib.cpu_count()
         self.holders = 0
         self.allowed: list[int] = []
+        self.renew()
 
-    def hold_blas(self) -> None:
-        with self.lock:
-            if not self.holders:
-                self.allowed = [
-                    library.num_threads for library in _libraries("blas").lib_controllers
-                ]
-                for library in _libraries("blas").lib_controllers:
-                    library.set_num_threads(1)
-            self.holders += 1
-
-    def release_blas(self) -> None:
-        with self.lock:
-            self.holders -= 1
-            if not self.holders:
-                for library, count in zip(
-                    _libraries("blas").lib_controllers, self.allowed, strict=True
-                ):
-                    library.set_num_threads(count)
-
-    def renew_after_fork(self) -> None:
+    def renew(self) -> None:
         self.lock = threading.Lock()
         self.pool = ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="kernelclust")
 
 
 _threads = _Threads()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_threads.renew_after_fork)
+    os.register_at_fork(after_in_child=_threads.renew)
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Hold BLAS to one thread. Also a decorator; safe to nest and to enter from many threads."""
-    _threads.hold_blas()
+    with _threads.lock:
+        if not _threads.holders:
+            _threads.allowed = _thread_counts("blas")
+            _set_blas_threads([1] * len(_threads.allowed))
+        _threads.holders += 1
     try:
         yield
     finally:
-        _threads.release_blas()
+        with _threads.lock:
+            _threads.holders -= 1
+            if not _threads.holders:
+                _set_blas_threads(_threads.allowed)
 
 
 @contextmanager
-def _inside_task() -> Iterator[None]:
-    was_busy, _threads.local.busy = getattr(_threads.local, "busy", False), True
+def pool_limit(n_threads: int) -> Iterator[None]:
+    """Let this thread's calls use at most so many threads of the pool."""
+    token = _limit.set(min(n_threads, _limit.get()))
     try:
         yield
     finally:
-        _threads.local.busy = was_busy
+        _limit.reset(token)
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
     """For a task that runs beside others: it starts no threads, of ours, BLAS's or OpenMP's."""
-    with serial_blas(), _inside_task(), _libraries("openmp").limit(limits=1):
+    with serial_blas(), pool_limit(1), _libraries("openmp").limit(limits=1):
         yield
 
 
 def thread_count() -> int:
     """How many threads `parallel_map` may use from here."""
-    if getattr(_threads.local, "busy", False):
-        return 1
-    with serial_blas():
-        return min([_threads.cores, *_threads.allowed])
+    with _threads.lock:
+        allowed = _threads.allowed if _threads.holders else _thread_counts("blas")
+    # Apple's BLAS is hidden from threadpoolctl; the same settings govern OpenMP.
+    return min([_limit.get(), *(allowed or _thread_counts("openmp"))])
 
 
 def row_slices(n_rows: int, size: int) -> list[slice]:
@@ -120,14 +121,13 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
 
         def drain() -> None:
             try:
-                with _inside_task():
-                    for index in queue:
-                        results[index] = function(work[index])
+                for index in queue:
+                    results[index] = function(work[index])
             finally:
                 for _ in queue:  # after an error or Ctrl-C, leave nothing for the other threads
                     pass
 
-        with kept_filters:
+        with kept_filters, pool_limit(1):
             helpers = [
                 _threads.pool.submit(copy_context().run, drain) for _ in range(n_threads - 1)
             ]
