@@ -1,5 +1,7 @@
 """The paper's sweep on Glass: each central method over its grid, 20 runs of each setting."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from benchmarks.contest import Contest, Timing, timed
@@ -9,8 +11,16 @@ SPACES = {"fs": "feature", "km": "metric"}
 REPEATS = 20
 
 
+def grids_only():
+    """The methods without their default fits, which are no part of the paper's sweep."""
+    from kernelclust.methods._registry import select_methods
+
+    return [replace(method, with_default=False) for method in select_methods(METHODS)]
+
+
 def time_runs(work) -> Timing:
     seconds, runs = timed(work)
+    runs = runs[runs["parameters"] != "default"]
     means = runs.groupby("setting")[["objective", "ari"]].mean()
     return Timing(seconds, means.to_dict("list"))
 
@@ -20,22 +30,20 @@ def the_sweep() -> Timing:
     from kernelclust import datasets
     from kernelclust._utils.sampling import draw_seeds
     from kernelclust.evaluation._problems import make_problem
-    from kernelclust.evaluation._settings import cells_of, plan_settings, run_table
+    from kernelclust.evaluation._settings import plan_settings, run_table
     from kernelclust.evaluation._sweep import sweep
-    from kernelclust.methods._registry import select_methods
 
     problem = make_problem("glass", *datasets.load("glass"), (), None, 0)
 
     def work():
-        plan = plan_settings(problem, select_methods(METHODS), [2], draw_seeds(0, REPEATS))
-        outcomes = sweep(cells_of(plan), n_jobs=None)
-        return run_table(problem, plan, [setting.outcome(outcomes) for setting in plan])
+        plan = plan_settings(problem, grids_only(), [2], draw_seeds(0, REPEATS))
+        return run_table(problem, plan, sweep([plan])[0])
 
     return time_runs(work)
 
 
 def the_comparison() -> Timing:
-    """All that `compare` does: also the label-free tuning and the ranking, which the peer skips."""
+    """All that `compare` does: also the default fits, label-free tuning and the ranking."""
     from kernelclust import compare
 
     return time_runs(lambda: compare("glass", methods=METHODS, repeats=REPEATS).runs)
@@ -48,7 +56,7 @@ def plain_loop() -> Timing:
 
     X, y = datasets.load("glass")
     truth = np.unique(y, return_inverse=True)[1]
-    settings = compare(X, y, methods=METHODS, repeats=1).settings
+    settings = compare(X, y, methods=grids_only(), repeats=1).settings
     rng = np.random.default_rng(0)
 
     def mean_of_runs(setting):
@@ -100,7 +108,7 @@ CONTESTS = [
     ),
     Contest(
         "sweep-glass-compare",
-        "The same through `compare`, which adds label-free tuning and the ranking",
+        "The same through `compare`, which adds default fits, label-free tuning and the ranking",
         the_comparison,
         PEERS,
         target=20,

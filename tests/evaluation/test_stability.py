@@ -11,8 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from kernelclust import FuzzyCMeans, KernelKMeans, datasets, stability
-from kernelclust.evaluation._perturbations import PERTURBATIONS, Subject, perturber
-from kernelclust.evaluation._trials import Trial
+from kernelclust.evaluation._perturbations import PERTURBATIONS, Trial, perturber
 from tests.inputs import BLOBS, RINGS, WIDE_BLOBS, groups, normal
 
 IRIS, _ = datasets.load("iris")
@@ -37,7 +36,7 @@ class BySign(ClusterMixin, BaseEstimator):
 
 def perturbed(perturbation, X=IRIS, estimator=None, n_trials=4):
     base = Trial.of(estimator or KMeans(3), X)
-    perturb = perturber(Subject(base.estimator, base.X, None), perturbation)
+    perturb = perturber(base, perturbation)
     return [perturb(base, number, np.random.default_rng(number)) for number in range(n_trials)]
 
 

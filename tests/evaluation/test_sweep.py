@@ -50,7 +50,7 @@ def test_a_dask_cluster_gives_the_same_result(expected):
             result = compare(IRIS, SPECIES, **OPTIONS)
         assert len({task["worker"] for task in stream.data}) == 2
         # scikit-learn must not send its own small tasks too.
-        assert [task["key"] for task in stream.data if "outcome" not in task["key"]] == []
+        assert [task["key"] for task in stream.data if "run_fit" not in task["key"]] == []
     assert_identical(result, expected)
 
 
@@ -99,7 +99,7 @@ def test_an_interrupted_comparison_resumes_past_a_damaged_file(tmp_path, expecte
 
 def test_other_data_or_settings_never_reuse_saved_results(tmp_path):
     resume(tmp_path, methods="k-means")
-    assert resume(tmp_path, methods="k-means")[1] == 1
+    assert resume(tmp_path, methods="k-means")[1] == 2  # single starts, and the default fit
     edited = IRIS.copy()
     edited[77, 2] += 0.1
     for change in (
@@ -110,7 +110,7 @@ def test_other_data_or_settings_never_reuse_saved_results(tmp_path):
         {"max_rows": 100},
         {"grids": {"k-means": {"max_iter": [1]}}},
     ):
-        assert resume(tmp_path, methods="k-means", **change)[1] == 0
+        assert resume(tmp_path, methods="k-means", **change)[1] == ("repeats" in change)
 
 
 def test_a_kernel_with_no_lasting_identity_is_never_reused(tmp_path):

@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kernelclust import compare
-from kernelclust.methods._any_estimator import fit_predictor
+from kernelclust.methods._fitting import fit_sample
 from kernelclust.methods._graph_methods import GraphCommunities, SeededMeanShift, SpectralCut
 from kernelclust.methods._registry import find_method, select_methods
 from kernelclust.selection import all_methods
@@ -82,7 +82,7 @@ def test_the_plain_mixture_rule_is_scikit_learns(mixture, covariance):
     X = normal(300, 3) @ normal(3, 3, seed=1) + 5 * normal(3, 3, seed=2)[groups(3, 100)]
     X, new = X - X.mean(axis=0), 4 * normal(50, 3, seed=3)
     mixture.set_params(n_components=3, covariance_type=covariance, random_state=0)
-    _, rule = fit_predictor(mixture, X)
+    rule = fit_sample(mixture, X).predictor
     np.testing.assert_allclose(rule.memberships(new), mixture.predict_proba(new), atol=1e-9)
 
 
@@ -91,7 +91,7 @@ def test_the_plain_mixture_rule_is_scikit_learns(mixture, covariance):
 )
 def test_the_plain_centre_rule_is_scikit_learns(estimator):
     X, new = THREE_BLOBS - THREE_BLOBS.mean(axis=0), 8 * normal(200, 2, seed=1)
-    _, rule = fit_predictor(estimator, X)
+    rule = fit_sample(estimator, X).predictor
     np.testing.assert_array_equal(rule.labels(new), estimator.predict(new))
 
 
@@ -149,7 +149,7 @@ def test_a_method_for_dense_rows_takes_sparse_ones_up_to_a_size(name):
     assert same_partition(TRUTH, fit.labels)
     np.testing.assert_array_equal(fit.predictor.labels(X), fit.labels)
     with pytest.raises(ValueError, match="needs dense rows"):
-        fit_predictor(find_method(name).estimator, sparse.eye_array(10_000, format="csr"))
+        fit_sample(find_method(name).estimator, sparse.eye_array(10_000, format="csr"))
 
 
 def test_names_match_in_any_case_and_a_misspelling_gets_a_hint():

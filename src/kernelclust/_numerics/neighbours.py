@@ -1,11 +1,12 @@
 """Nearest neighbours."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
+from sklearn.metrics import pairwise_distances
 
 from kernelclust._numerics.distances import squared_norms
 from kernelclust._utils.arrays import Floats, Ints, Matrix, dense
@@ -21,7 +22,9 @@ _PRODUCT_ROWS = 1024  # so that a tile of products stays in the cache
 _SMALL_SEARCH = 300_000  # pairs; not worth compiling for
 
 
-def nearest_neighbours(X: Matrix, queries: Matrix, k: int) -> tuple[Floats, Ints]:
+def nearest_neighbours(
+    X: Matrix, queries: Matrix, k: int, metric: Any = "euclidean", **params: Any
+) -> tuple[Floats, Ints]:
     """The `k` rows of `X` nearest to each query, nearest first.
 
     Parameters
@@ -31,6 +34,8 @@ def nearest_neighbours(X: Matrix, queries: Matrix, k: int) -> tuple[Floats, Ints
         A query that is a row of `X` finds that row, or a copy, at a distance of exactly 0.
     k : int
         Lowered to `n_rows` where there are fewer rows.
+    metric, **params
+        As in scikit-learn's `pairwise_distances`, such as `"minkowski", p=3`.
 
     Returns
     -------
@@ -38,7 +43,9 @@ def nearest_neighbours(X: Matrix, queries: Matrix, k: int) -> tuple[Floats, Ints
     """
     k = min(k, X.shape[0])
     small = not sparse.issparse(X) and X.shape[0] * queries.shape[0] <= _SMALL_SEARCH
-    if X.shape[1] <= _TREE_COLUMNS or (small and X.shape[1] <= 8 * _TREE_COLUMNS):
+    if metric != "euclidean":
+        search, size = _pairwise_search(X, k, metric, params), _PRODUCT_QUERIES
+    elif X.shape[1] <= _TREE_COLUMNS or (small and X.shape[1] <= 8 * _TREE_COLUMNS):
         search, size = _tree_search(X, k), _TREE_QUERIES
     else:
         search, size = _product_search(X, k), _PRODUCT_QUERIES
@@ -64,6 +71,15 @@ def other_neighbours(X: Matrix, k: int) -> tuple[Floats, Ints]:
 def _tree_search(X: Matrix, k: int) -> _Search:
     tree = KDTree(dense(X))
     return lambda queries: tree.query(dense(queries), k=range(1, k + 1))
+
+
+def _pairwise_search(X: Matrix, k: int, metric: Any, params: dict[str, Any]) -> _Search:
+    def search(queries: Matrix) -> tuple[Floats, Ints]:
+        distances = pairwise_distances(queries, X, metric, **params)
+        indices = np.argsort(distances, axis=1, kind="stable")[:, :k]
+        return np.take_along_axis(distances, indices, 1), indices
+
+    return search
 
 
 def _product_search(X: Matrix, k: int) -> _Search:

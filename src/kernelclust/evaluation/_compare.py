@@ -10,8 +10,9 @@ from kernelclust._utils.checks import check_choice, check_number
 from kernelclust._utils.sampling import Seed, draw_seeds
 from kernelclust.evaluation._comparison import Comparison
 from kernelclust.evaluation._problems import cluster_counts, make_problem, named_data
-from kernelclust.evaluation._settings import SCORES, cells_of, plan_settings
-from kernelclust.evaluation._sweep import Folder, Progress, check_workers, sweep
+from kernelclust.evaluation._runner import Progress, check_workers
+from kernelclust.evaluation._settings import SCORES, plan_settings
+from kernelclust.evaluation._sweep import Folder, sweep
 from kernelclust.evaluation._tuning import tune
 from kernelclust.methods._catalogue import NAMED_POWERS
 from kernelclust.methods._grids import Params
@@ -53,7 +54,7 @@ def compare(
         With several, k is tuned like any parameter. By default it is the number of classes
         or, without labels, the choice of `AutoCluster`.
     repeats : int, default=20
-        Runs of each setting of a random method.
+        Runs of each setting of a random method. Its default fit, which restarts, runs once.
     grids : dict, optional
         `{method: {parameter: values}}`. The method's other parameters are swept as usual.
     distances : iterable of str or float, default=("euclidean",)
@@ -97,13 +98,9 @@ def compare(
         make_problem(name, rows, labels, ks, max_rows, seeds[0])
         for name, (rows, labels) in named_data(X, y).items()
     ]
-    plans = {problem: plan_settings(problem, chosen, powers, seeds) for problem in problems}
-    cells = [cell for plan in plans.values() for cell in cells_of(plan)]
-    outcomes = sweep(cells, folder=folder, progress=progress, n_jobs=n_jobs)
-    parts = [
-        tune(problem, plan, [setting.outcome(outcomes) for setting in plan], score)
-        for problem, plan in plans.items()
-    ]
+    plans = [plan_settings(problem, chosen, powers, seeds) for problem in problems]
+    outcomes = sweep(plans, folder=folder, progress=progress, n_jobs=n_jobs)
+    parts = [tune(*part, score) for part in zip(problems, plans, outcomes, strict=True)]
     return Comparison(
         table=pd.concat([part.table for part in parts], ignore_index=True),
         settings=pd.concat([part.settings for part in parts], ignore_index=True),

@@ -11,14 +11,15 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.utils.validation import check_is_fitted
 
 from kernelclust._base import Clusterer
-from kernelclust._numerics.predictors import NeighbourVote
-from kernelclust._utils.arrays import Floats, Matrix
+from kernelclust._numerics.predictors import NeighbourVote, Predictor
+from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.checks import check_choice, check_enough_rows, check_number, distinct_rows
 from kernelclust._utils.sampling import Seed, draw_seed, generator
 from kernelclust.evaluation._consensus import CUTS, combine
 from kernelclust.evaluation._ensemble import Ensemble, EnsembleVote, narrowed
-from kernelclust.evaluation._perturbations import Perturbation, Subject, chosen_amounts, perturber
-from kernelclust.evaluation._trials import Solution, Trial, reasons, repeated, takes_pairs
+from kernelclust.evaluation._perturbations import Perturbation, Trial, chosen_amounts, perturber
+from kernelclust.evaluation._runner import Failure, check_some_ran, check_workers, run_fits
+from kernelclust.methods._fitting import takes_pairs
 from kernelclust.metrics._rows import checked_rows
 from kernelclust.selection._auto_cluster import likely_cluster_count
 
@@ -46,7 +47,7 @@ class ConsensusClustering(Clusterer):
         Each fit sees at most this many rows, drawn afresh.
     random_state : int, Generator or None, default=None
     n_jobs : int, optional
-        The number of threads; by default, every core. It changes no result.
+        As in `compare`. It changes no result.
 
     Attributes
     ----------
@@ -88,6 +89,7 @@ class ConsensusClustering(Clusterer):
         check_number("n_partitions", self.n_partitions, at_least=max(len(given), 1), whole=True)
         check_number("max_rows", self.max_rows, at_least=2, whole=True, also=[None])
         check_choice("method", self.method, CUTS)
+        check_workers(self.n_jobs)
         chosen_amounts(self.perturbation)
         if any(map(takes_pairs, given)):
             raise ValueError(
@@ -104,13 +106,13 @@ class ConsensusClustering(Clusterer):
             k = k or likely_cluster_count(X, draw_seed(rng))
             estimators = _kmeans_pool(X, k, self.n_partitions)
 
-        solutions = self._solutions(estimators, X, rng)
-        ensemble = Ensemble.of([solution.labels for solution in solutions])
+        partitions = self._partitions(estimators, X, rng)
+        ensemble = Ensemble.of([labels for labels, _ in partitions])
         self._consensus = combine(ensemble, k, self.method, rng)
         self.labels_, self.confidence_ = self._consensus.labels, self._consensus.confidence
         self.n_clusters_, self.partitions_ = int(self.labels_.max()) + 1, ensemble.codes
-        rules = tuple(solution.predictor for solution in solutions if solution.predictor)
-        if len(rules) == len(solutions):
+        rules = tuple(rule for _, rule in partitions if rule)
+        if len(rules) == len(partitions):
             self.predictor_ = EnsembleVote(rules, self._consensus.tally)
         else:
             self.predictor_ = NeighbourVote(X, self.labels_)
@@ -136,29 +138,29 @@ class ConsensusClustering(Clusterer):
             return []
         return list(self.estimators) if isinstance(self.estimators, Sequence) else [self.estimators]
 
-    def _solutions(
+    def _partitions(
         self, estimators: list[Any], X: Matrix, rng: np.random.Generator
-    ) -> list[Solution]:
+    ) -> list[tuple[Ints, Predictor | None]]:
         bases = [Trial.of(estimator, X) for estimator in estimators]
-        steps = [perturber(Subject(b.estimator, b.X, None), self.perturbation) for b in bases]
+        steps = [perturber(base, self.perturbation) for base in bases]
+        max_rows = self.max_rows or X.shape[0]
 
-        def solve(number: int, rng: np.random.Generator) -> Solution:
+        def solve(number: int, rng: np.random.Generator) -> tuple[Ints, Predictor | None]:
             turn, which = divmod(number, len(bases))
-            trial = steps[which](bases[which], turn + which, rng)
-            trial = trial.sampled(self.max_rows or X.shape[0], rng)
-            solution = trial.solve(rng, soft=False)
+            trial = steps[which](bases[which], turn + which, rng).sampled(max_rows, rng)
+            solution = trial.solve(rng)
             # A rule that was fitted on changed columns cannot label new rows.
-            rule = solution.predictor if trial.X is X else None
-            return Solution(narrowed(solution.labels), predictor=rule)
+            has_rule = trial.X is X and not solution.by_predict
+            return narrowed(solution.labels), solution.predictor if has_rule else None
 
-        outcomes = list(repeated(solve, self.n_partitions, rng, self.n_jobs))
-        errors = [outcome for outcome in outcomes if isinstance(outcome, Exception)]
-        if failures := reasons(errors, self.n_partitions):
-            message = (
-                f"{len(failures)} of {self.n_partitions} fits failed. The first: {failures[0]}"
-            )
+        results: list[Any] = []
+        streams = enumerate(rng.spawn(self.n_partitions))
+        run_fits(solve, streams, results.insert, n_rows=X.shape[0], n_jobs=self.n_jobs)
+        if failures := [result.reason for result in results if isinstance(result, Failure)]:
+            check_some_ran(failures, len(results))
+            message = f"{len(failures)} of {len(results)} fits failed. The first: {failures[0]}"
             warnings.warn(message, FitFailedWarning, stacklevel=3)
-        return [outcome for outcome in outcomes if isinstance(outcome, Solution)]
+        return [result for result in results if not isinstance(result, Failure)]
 
 
 def _kmeans_pool(X: Matrix, k: int, size: int) -> list[Any]:

@@ -13,7 +13,7 @@ from kernelclust._utils.sampling import sample_indices
 from kernelclust._utils.threads import parallel_map, row_slices
 
 UNSEEN = -2
-_BLOCK_CELLS = 2**18
+_BLOCK_VALUES = 2**18
 _PREDICTED_ROWS = 2**17
 
 
@@ -137,7 +137,7 @@ class Tally:
             )
             confidence[rows] = np.divide(gained, possible, out=np.zeros(len(best)), where=placed)
 
-        size = max(1, _BLOCK_CELLS // max(self.in_partition.shape))
+        size = max(1, _BLOCK_VALUES // max(self.in_partition.shape))
         parallel_map(fill, row_slices(codes.shape[1], size))
         return labels, confidence
 

@@ -4,25 +4,27 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
 from scipy.stats import iqr
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
+from sklearn.pipeline import Pipeline
 
-from kernelclust._utils.arrays import Floats, Matrix, dense
+from kernelclust._utils.arrays import Floats, Ints, Matrix, dense
 from kernelclust._utils.checks import check_choice, check_number
-from kernelclust._utils.sampling import generator, sample_indices, some_rows
+from kernelclust._utils.sampling import draw_seed, generator, sample_indices, some_rows
 from kernelclust._utils.threads import row_slices
-from kernelclust.evaluation._trials import Trial, takes_pairs
-from kernelclust.methods._method import Method
+from kernelclust.methods._fitting import Solution, fit_sample, takes_pairs
+from kernelclust.methods._method import Method, seeded
+from kernelclust.metrics._rows import checked_rows
 
 # A name, several names, or names with their amounts.
 Perturbation: TypeAlias = str | Sequence[str] | Mapping[str, Any]
 # From a trial, its number and its own generator, to the changed trial.
-Step: TypeAlias = Callable[[Trial, int, np.random.Generator], Trial]
+Step: TypeAlias = Callable[["Trial", int, np.random.Generator], "Trial"]
 
 _WIDTHS = ("sigma", "lam", "eps", "gamma", "bandwidth", "threshold", "distance_threshold")
 _COUNTS = ("min_samples", "min_cluster_size", "n_neighbors")
@@ -35,12 +37,29 @@ _MOST_DIMENSIONS = 100
 
 
 @dataclass(frozen=True)
-class Subject:
-    """What is perturbed. A fitted estimator also tells the values that it chose itself."""
+class Trial:
+    """An estimator, all the rows, and the numbers of those on which it is to be fitted."""
 
     estimator: Any
     X: Matrix
-    n_clusters: int | None
+    rows: Ints
+    n_clusters: int | None = None  # of the partition that is judged
+
+    @classmethod
+    def of(cls, estimator: Any, X: Matrix) -> Self:
+        """The unperturbed trial. A pipeline's earlier steps are fitted once, on all rows."""
+        Method(type(estimator).__name__, estimator).check()
+        while isinstance(estimator, Pipeline):
+            X = clone(estimator[:-1]).fit_transform(X) if len(estimator) > 1 else X
+            estimator = estimator[-1]
+        X = checked_rows(X)
+        return cls(estimator, X, np.arange(X.shape[0]))
+
+    def sampled(self, size: int, rng: np.random.Generator) -> Self:
+        return replace(self, rows=self.rows[sample_indices(len(self.rows), size, rng)])
+
+    def solve(self, rng: np.random.Generator) -> Solution:
+        return fit_sample(seeded(self.estimator, draw_seed(rng)), self.X, self.rows)
 
 
 def chosen_amounts(perturbation: Perturbation) -> dict[str, Any]:
@@ -54,14 +73,17 @@ def chosen_amounts(perturbation: Perturbation) -> dict[str, Any]:
     return {name: given.get(name) for name in PERTURBATIONS if name in names}
 
 
-def perturber(subject: Subject, perturbation: Perturbation) -> Step:
-    """The step that applies every perturbation asked for."""
+def perturber(base: Trial, perturbation: Perturbation) -> Step:
+    """The step that applies every perturbation asked for.
+
+    If the estimator of `base` is fitted, parameters vary around the values that it chose.
+    """
     steps = []
     for name, amount in chosen_amounts(perturbation).items():
-        if name in _OF_COLUMNS and takes_pairs(subject.estimator):
+        if name in _OF_COLUMNS and takes_pairs(base.estimator):
             raise ValueError(f"{name!r} changes columns, which a precomputed matrix does not have.")
         make = PERTURBATIONS[name]
-        steps.append(make(subject) if amount is None else make(subject, amount))
+        steps.append(make(base) if amount is None else make(base, amount))
 
     def perturb(trial: Trial, number: int, rng: np.random.Generator) -> Trial:
         for step in steps:
@@ -71,18 +93,18 @@ def perturber(subject: Subject, perturbation: Perturbation) -> Step:
     return perturb
 
 
-def _seed(subject: Subject, amount: None = None) -> Step:
+def _seed(base: Trial, amount: None = None) -> Step:
     if amount is not None:
         raise ValueError(f"The perturbation 'seed' takes no amount; got {amount!r}.")
     return lambda trial, number, rng: trial  # every trial has a seed of its own
 
 
-def _parameter(subject: Subject, grid: Mapping[str, Any] | None = None) -> Step:
+def _parameter(base: Trial, grid: Mapping[str, Any] | None = None) -> Step:
     if grid is None:
-        return _jittered_scales(subject.estimator)
+        return _jittered_scales(base.estimator)
     if not isinstance(grid, Mapping):
         raise ValueError(f"'parameter' takes a dict of values for each parameter; got {grid!r}.")
-    method = Method(type(subject.estimator).__name__, subject.estimator).with_grid(grid)
+    method = Method(type(base.estimator).__name__, base.estimator).with_grid(grid)
     method.check()
     points = ParameterGrid(dict(method.grid))
     # Spread the trials over the grid, even where it has more points than there are trials.
@@ -111,29 +133,29 @@ def _jittered_scales(estimator: Any) -> Step:
     )
 
 
-def _n_clusters(subject: Subject, values: Sequence[int] | None = None) -> Step:
-    name = Method("", subject.estimator).k_parameter
+def _n_clusters(base: Trial, values: Sequence[int] | None = None) -> Step:
+    name = Method("", base.estimator).k_parameter
     if name is None:
         raise ValueError(
-            f"{type(subject.estimator).__name__} takes no number of clusters: perturb 'parameter'."
+            f"{type(base.estimator).__name__} takes no number of clusters: perturb 'parameter'."
         )
     if values is None:
-        k = subject.n_clusters or subject.estimator.get_params()[name]
+        k = base.n_clusters or base.estimator.get_params()[name]
         check_number("n_clusters", k, at_least=1, whole=True)
         values = [k - 1, k + 1] if k > 2 else [k + 1]
-    return _parameter(subject, {name: values})
+    return _parameter(base, {name: values})
 
 
 def _with(trial: Trial, params: Mapping[str, Any]) -> Trial:
     return replace(trial, estimator=clone(trial.estimator).set_params(**params))
 
 
-def _subsample(subject: Subject, share: float = 0.8) -> Step:
+def _subsample(base: Trial, share: float = 0.8) -> Step:
     check_number("The share of rows in a subsample", share, above=0, at_most=1)
     return lambda trial, number, rng: trial.sampled(math.ceil(share * len(trial.rows)), rng)
 
 
-def _bootstrap(subject: Subject, draws: float = 1.0) -> Step:
+def _bootstrap(base: Trial, draws: float = 1.0) -> Step:
     """Rows drawn twice are used once: copies would look like clusters to a density method."""
     check_number("The draws per row of a bootstrap", draws, above=0)
 
@@ -146,29 +168,29 @@ def _bootstrap(subject: Subject, draws: float = 1.0) -> Step:
     return step
 
 
-def _noise(subject: Subject, share: float = 0.1) -> Step:
+def _noise(base: Trial, share: float = 0.1) -> Step:
     check_number("The amount of noise", share, at_least=0)
-    deviations = (share * _spreads(subject.X, "robust")).astype(subject.X.dtype)
+    deviations = (share * _spreads(base.X, "robust")).astype(base.X.dtype)
 
     def step(trial: Trial, number: int, rng: np.random.Generator) -> Trial:
         X = trial.X.copy()
-        cells, sizes = (X.data, deviations[X.indices]) if sparse.issparse(X) else (X, deviations)
-        cells += sizes * rng.standard_normal(cells.shape, dtype=X.dtype)
+        values, sizes = (X.data, deviations[X.indices]) if sparse.issparse(X) else (X, deviations)
+        values += sizes * rng.standard_normal(values.shape, dtype=X.dtype)
         return replace(trial, X=X)
 
     return step
 
 
-def _normalisation(subject: Subject, kinds: Sequence[str] = _SPREADS) -> Step:
+def _normalisation(base: Trial, kinds: Sequence[str] = _SPREADS) -> Step:
     """The total variance is kept, so that a width or radius that the user set still fits."""
-    deviations = _spreads(subject.X, "standard")
+    deviations = _spreads(base.X, "standard")
     factors = []
     for kind in np.atleast_1d(kinds).tolist() or [None]:
         check_choice("A normalisation", kind, _SPREADS)
-        spreads = _spreads(subject.X, kind)
+        spreads = _spreads(base.X, kind)
         inverse = np.divide(1, spreads, out=np.zeros(len(spreads)), where=spreads > 0)
         gain = np.linalg.norm(deviations) / (np.linalg.norm(deviations * inverse) or 1)
-        factors.append(np.where(spreads > 0, gain * inverse, 1).astype(subject.X.dtype))
+        factors.append(np.where(spreads > 0, gain * inverse, 1).astype(base.X.dtype))
 
     def step(trial: Trial, number: int, rng: np.random.Generator) -> Trial:
         X, factor = trial.X, factors[number % len(factors)]
@@ -179,9 +201,9 @@ def _normalisation(subject: Subject, kinds: Sequence[str] = _SPREADS) -> Step:
     return step
 
 
-def _features(subject: Subject, share: float = 0.2) -> Step:
+def _features(base: Trial, share: float = 0.2) -> Step:
     check_number("The share of columns to drop", share, above=0, at_most=1)
-    n_columns = subject.X.shape[1]
+    n_columns = base.X.shape[1]
     if n_columns == 1:
         raise ValueError("X has only one column, so none can be dropped.")
     n_kept = int(np.clip(round(n_columns * (1 - share)), 1, n_columns - 1))
@@ -190,9 +212,9 @@ def _features(subject: Subject, share: float = 0.2) -> Step:
     )
 
 
-def _projection(subject: Subject, dimensions: int | None = None) -> Step:
+def _projection(base: Trial, dimensions: int | None = None) -> Step:
     check_number("The dimensions of a projection", dimensions, at_least=1, whole=True, also=[None])
-    size = dimensions or int(np.clip(math.ceil(subject.X.shape[1] / 2), 2, _MOST_DIMENSIONS))
+    size = dimensions or int(np.clip(math.ceil(base.X.shape[1] / 2), 2, _MOST_DIMENSIONS))
 
     def step(trial: Trial, number: int, rng: np.random.Generator) -> Trial:
         directions = rng.standard_normal((trial.X.shape[1], size), dtype=trial.X.dtype)

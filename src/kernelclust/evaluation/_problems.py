@@ -92,10 +92,10 @@ def make_problem(
             if n_lost := np.setdiff1d(truth, [UNLABELLED, *truth[rows]]).size:
                 notes.append(f"The sample has no row of {n_lost} rare class(es).")
             truth = truth[rows]
-    if truth is not None and (n_gaps := int(np.sum(truth == UNLABELLED))):
-        if n_gaps == len(truth):
+    if truth is not None and (n_unlabelled := int(np.sum(truth == UNLABELLED))):
+        if n_unlabelled == len(truth):
             raise ValueError("No row of the sample has a label: raise max_rows.")
-        notes.append(f"{n_gaps:,} row(s) without a label were clustered but not scored.")
+        notes.append(f"{n_unlabelled:,} row(s) without a label were clustered but not scored.")
     return Problem(name, X, rows, truth, ks, tuple(notes))
 
 

@@ -11,11 +11,11 @@ import pandas as pd
 from kernelclust._utils.checks import check_number
 from kernelclust._utils.sampling import Seed, draw_seeds
 from kernelclust.datasets import NAMES
-from kernelclust.evaluation._cells import Cell, Outcome
 from kernelclust.evaluation._export import Exportable, figure, with_spread
 from kernelclust.evaluation._problems import Problem, make_problem, named_data
-from kernelclust.evaluation._settings import SCORES, Setting, cells_of, run_table, summarise_runs
-from kernelclust.evaluation._sweep import Folder, Progress, check_workers, sweep
+from kernelclust.evaluation._runner import Progress, check_workers
+from kernelclust.evaluation._settings import SCORES, Outcome, Setting, run_table, summarise_runs
+from kernelclust.evaluation._sweep import Folder, sweep
 from kernelclust.methods._grids import Scales
 from kernelclust.methods._registry import find_method
 
@@ -98,18 +98,12 @@ def reproduce(
         make_problem(name, X, y, (), None, seeds[0])
         for name, (X, y) in named_data(names, None).items()
     ]
-    plans = {
-        problem: [
-            _setting(problem, row, seeds) for _, row in published.loc[[problem.name]].iterrows()
-        ]
+    plans = [
+        [_setting(problem, row, seeds) for _, row in published.loc[[problem.name]].iterrows()]
         for problem in problems
-    }
-    cells = [cell for plan in plans.values() for cell in cells_of(plan)]
-    outcomes = sweep(cells, folder=folder, progress=progress, n_jobs=n_jobs)
-    parts = [
-        _results(problem, plan, [setting.outcome(outcomes) for setting in plan])
-        for problem, plan in plans.items()
     ]
+    outcomes = sweep(plans, folder=folder, progress=progress, n_jobs=n_jobs)
+    parts = map(_results, problems, plans, outcomes)
     ours, runs, partitions = (pd.concat(frames) for frames in zip(*parts, strict=True))
     table = _judged(ours, published)
     counts = ", ".join(f"{n} {name}" for name, n in table["verdict"].value_counts().items())
@@ -127,12 +121,14 @@ def verdict(row: Mapping[str, Any]) -> str:
     """How a row of the table agrees with the paper."""
     if row["error"]:
         return "failed"
-    gaps = {score: abs(row[f"median_{score}"] - row[f"paper_{score}"]) for score in _COMPARED}
-    if gaps.pop("errors") == 0 and max(gaps.values()) <= _ENTROPY_TOLERANCE:
+    differences = {
+        score: abs(row[f"median_{score}"] - row[f"paper_{score}"]) for score in _COMPARED
+    }
+    if differences.pop("errors") == 0 and max(differences.values()) <= _ENTROPY_TOLERANCE:
         return "exact"
     if row["flat"] or row["tied"]:
         return "degenerate"
-    # The start excuses a gap only as far as both the paper's runs and ours depend on it.
+    # The start excuses a difference only as far as both the paper's runs and ours depend on it.
     spread = min(row["paper_errors_sd"], row["errors_sd"])
     near = abs(row["errors"] - row["paper_errors"]) <= max(2 * spread, 2)
     return "close" if near else "differs"
@@ -143,8 +139,8 @@ def _setting(problem: Problem, row: "pd.Series[Any]", seeds: tuple[int, ...]) ->
     given = {name: row[name] for name in ("sigma", "m", "lam") if pd.notna(row[name])}
     point = {"n_clusters": row["k"], **given}
     estimator = method.configure(Scales(problem.X), point | _protocol(method.name))
-    cell = Cell(estimator, problem.X, seeds if method.is_random else seeds[:1], first_of_ties=True)
-    return Setting(method, point, cell)
+    own_seeds = seeds if method.is_random else seeds[:1]
+    return Setting(method, point, estimator, problem.X, own_seeds, first_of_ties=True)
 
 
 def _protocol(method: str) -> dict[str, Any]:

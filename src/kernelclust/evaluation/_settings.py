@@ -1,15 +1,16 @@
 """Settings to try on a data set, and their runs as a tidy table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kernelclust._utils.arrays import Ints
+from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.labels import NOISE
-from kernelclust.evaluation._cells import DIAGNOSTICS, Cell, Outcome
 from kernelclust.evaluation._problems import UNLABELLED, Problem
+from kernelclust.evaluation._runner import Failure
 from kernelclust.methods._grids import Params, Scales
 from kernelclust.methods._method import Method, describe
 from kernelclust.metrics import Contingency
@@ -22,44 +23,77 @@ SCORES = {
     "conditional_entropy": "conditional_entropy",
     "ari": "adjusted_rand",
 }
+# What the central methods tell of each run. Other methods leave these as NaN.
+DIAGNOSTICS = ("objective", "n_iter", "n_distinct", "flat", "decided")
 
 _LEAST_DECIDED = 0.5  # below this share of rows, ties and not the data make the partition
 
 
 @dataclass(frozen=True, eq=False)
 class Setting:
-    """A method at one point of its grid: the cell to run, or why it could not be set up."""
+    """A method at one point of its grid, with its rows and a seed for each run; never classes."""
 
     method: Method
     point: Params
-    work: Cell | Outcome
+    estimator: Any
+    X: Matrix
+    seeds: tuple[int, ...]
+    is_default: bool = False
+    # Where memberships round to a tie, the paper takes the first cluster and we the nearest.
+    first_of_ties: bool = False
+    error: str = ""  # why it could not be set up
 
-    def outcome(self, outcomes: dict[Cell, Outcome]) -> Outcome:
-        return outcomes[self.work] if isinstance(self.work, Cell) else self.work
+    @property
+    def description(self) -> str:
+        return ", ".join(filter(None, ["default" * self.is_default, describe(self.point)]))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The runs of a setting, or the reason why there are none."""
+
+    labels: Ints = field(default_factory=lambda: np.empty((0, 0), int))  # runs x rows
+    diagnostics: Floats = field(default_factory=lambda: np.empty((0, len(DIAGNOSTICS))))
+    seconds: float = np.nan  # per run
+    error: str = ""
+
+    @property
+    def best_run(self) -> int:
+        """The run that restarts would keep: the one of lowest objective, or else the first."""
+        objectives = self.diagnostics[:, DIAGNOSTICS.index("objective")]
+        return int(np.nan_to_num(objectives, nan=np.inf).argmin())
+
+    @property
+    def best_labels(self) -> Ints:
+        return np.asarray(self.labels[self.best_run], np.intp)
 
 
 def plan_settings(
     problem: Problem, methods: Sequence[Method], powers: Sequence[float], seeds: tuple[int, ...]
 ) -> list[Setting]:
-    """Each method at each point of its grid."""
-    all_rows, plan = Scales(problem.X), []
+    """Each method at each point of its grid, and as `fit_method` fits it."""
+    X, plan = problem.X, []
+    all_rows = Scales(X)
     for method in methods:
-        sampled = method.samples(problem.X.shape[0])
-        scales = Scales(method.sample(problem.X, seeds[0])) if sampled else all_rows
+        sampled = method.samples(X.shape[0])
+        scales = Scales(X[method.sample(X.shape[0], seeds[0])]) if sampled else all_rows
         own_seeds = seeds if method.is_random else seeds[:1]
         single_start = {} if method.restarts else {"n_init": 1}
         try:
-            for point in method.points(scales, problem.ks, powers):
+            points = method.points(scales, problem.ks, powers)
+            for point in points:
                 estimator = method.configure(scales, {**single_start, **point})
-                cell = Cell(estimator, problem.X, own_seeds, method.max_rows if sampled else None)
-                plan.append(Setting(method, point, cell))
+                plan.append(Setting(method, point, estimator, X, own_seeds))
+            bare = replace(method, grid={}).points(scales, problem.ks, powers)
+            for point in bare if method.with_default else []:
+                estimator = method.configure(scales, point)
+                values = estimator.get_params()
+                in_grid = {**point, **{name: values[name] for name in method.grid}} in points
+                if not (in_grid and method.restarts):
+                    plan.append(Setting(method, point, estimator, X, seeds[:1], is_default=True))
         except Exception as error:  # a user's grid function may raise anything
-            plan.append(Setting(method, {}, Outcome.failure(error)))
+            plan.append(Setting(method, {}, None, X, (), error=Failure.of(error).reason))
     return plan
-
-
-def cells_of(plan: Sequence[Setting]) -> list[Cell]:
-    return [setting.work for setting in plan if isinstance(setting.work, Cell)]
 
 
 def run_table(
@@ -72,7 +106,7 @@ def run_table(
             "method": [setting.method.name for setting in plan],
             "setting": range(len(plan)),
             "k": [setting.point.get("n_clusters") for setting in plan],
-            "parameters": [describe(setting.point) for setting in plan],
+            "parameters": [setting.description for setting in plan],
         }
     )
     points = pd.DataFrame([dict(setting.point) for setting in plan])

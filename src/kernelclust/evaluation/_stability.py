@@ -1,8 +1,7 @@
 """How much of a partition survives when the problem is changed a little."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,17 +11,20 @@ from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.checks import check_number
 from kernelclust._utils.labels import NOISE
 from kernelclust._utils.sampling import Seed, draw_seed, generator
-from kernelclust.evaluation._perturbations import (
-    Perturbation,
-    Subject,
-    chosen_amounts,
-    perturber,
+from kernelclust.evaluation._perturbations import Perturbation, Trial, chosen_amounts, perturber
+from kernelclust.evaluation._runner import (
+    Failure,
+    Progress,
+    check_some_ran,
+    check_workers,
+    run_fits,
 )
-from kernelclust.evaluation._trials import Solution, Trial, reasons, repeated
-from kernelclust.methods._any_estimator import fit_predictor
+from kernelclust.methods._fitting import fit_sample
 from kernelclust.methods._method import seeded
 from kernelclust.metrics._contingency import Contingency
 from kernelclust.metrics._labels import cluster_codes, encode
+
+_Scores: TypeAlias = tuple[float, Floats, Floats]  # adjusted Rand, Jaccard and confidences
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ def stability(
     labels: ArrayLike | None = None,
     random_state: Seed = 0,
     n_jobs: int | None = None,
-    progress: Callable[[int, int], object] | None = None,
+    progress: Progress = None,
 ) -> Stability:
     """Refit a clusterer to perturbed problems, and see how much of its partition returns.
 
@@ -106,7 +108,7 @@ def stability(
         The partition to judge. By default, that of the estimator on all rows.
     random_state : int, Generator or None, default=0
     n_jobs : int, optional
-        The number of threads; by default, every core. It changes no result.
+        As in `compare`. It changes no result.
     progress : callable, optional
         Called with the number of repeats done and their total.
 
@@ -115,31 +117,35 @@ def stability(
     Stability
     """
     check_number("n_repeats", n_repeats, at_least=1, whole=True)
+    check_workers(n_jobs)
     chosen_amounts(perturbation)
     rng, base = generator(random_state), Trial.of(estimator, X)
     fitted, seed = base.estimator, draw_seed(rng)
     if labels is None:
         fitted, labels = _reference(base, seed)
     codes = cluster_codes(labels, len(base.rows))
-    perturb = perturber(Subject(fitted, base.X, int(codes.max()) + 1), perturbation)
+    n_clusters = int(codes.max()) + 1
+    perturb = perturber(replace(base, estimator=fitted, n_clusters=n_clusters), perturbation)
+    rand_indexes: list[float] = []
+    failures: list[str] = []
+    per_cluster, per_row = np.zeros(n_clusters), np.zeros(len(codes))
 
-    def repeat(number: int, rng: np.random.Generator) -> tuple[float, Floats, Floats]:
-        trial = perturb(base, number, rng)
-        return _scores(codes, trial.rows, trial.solve(rng, soft=True))
+    def repeat(number: int, rng: np.random.Generator) -> _Scores:
+        return _scores(codes, perturb(base, number, rng), rng)
 
-    rand_indexes, errors = [], []
-    per_cluster, per_row = np.zeros(codes.max() + 1), np.zeros(len(codes))
-    for done, outcome in enumerate(repeated(repeat, n_repeats, rng, n_jobs), start=1):
-        if isinstance(outcome, Exception):
-            errors.append(outcome)
+    def receive(number: int, scores: _Scores | Failure) -> None:
+        if isinstance(scores, Failure):
+            failures.append(scores.reason)
         else:
-            rand_indexes.append(outcome[0])
-            per_cluster += outcome[1]
-            per_row += outcome[2]
+            rand_indexes.append(scores[0])
+            per_cluster[:] += scores[1]
+            per_row[:] += scores[2]
         if progress is not None:
-            progress(done, n_repeats)
+            progress(number + 1, n_repeats)
 
-    failures, share = reasons(errors, n_repeats), float(np.mean(codes != NOISE))
+    run_fits(repeat, enumerate(rng.spawn(n_repeats)), receive, n_rows=len(codes), n_jobs=n_jobs)
+    check_some_ran(failures, n_repeats)
+    share = float(np.mean(codes != NOISE))
     per_repeat, names = share * np.array(rand_indexes), encode(labels)[1]
     return Stability(
         agreement=float(per_repeat.mean()),
@@ -149,7 +155,7 @@ def stability(
         labels=np.array(labels),
         clusters=names[names != NOISE],
         coverage=share,
-        failures=failures,
+        failures=tuple(failures),
     )
 
 
@@ -157,16 +163,16 @@ def _reference(base: Trial, seed: int) -> tuple[Any, Ints]:
     """The fit that the user would get, with clusters numbered as the estimator numbers them."""
     has_seed = getattr(base.estimator, "random_state", None) is not None
     estimator = clone(base.estimator) if has_seed else seeded(base.estimator, seed)
-    labels, _ = fit_predictor(estimator, base.X)
+    labels = fit_sample(estimator, base.X).labels
     return estimator, getattr(estimator, "labels_", labels)
 
 
-def _scores(codes: Ints, fitted_rows: Ints, solution: Solution) -> tuple[float, Floats, Floats]:
-    """One repeat's adjusted Rand index, Jaccard similarities and confidences."""
+def _scores(codes: Ints, trial: Trial, rng: np.random.Generator) -> _Scores:
+    solution, fitted_rows = trial.solve(rng), trial.rows
     n_clusters = int(codes.max()) + 1
     if n_clusters < 2:  # a single cluster always returns, which is no evidence for it
         return 0.0, np.zeros(n_clusters), np.zeros(len(codes))
-    labels, memberships = solution.labels, solution.memberships
+    labels, memberships = solution.labels, solution.memberships(trial.X)
     table = Contingency.of(codes, labels)
     jaccard = _best_jaccard(table, np.zeros(n_clusters))
     if len(fitted_rows) < len(codes):

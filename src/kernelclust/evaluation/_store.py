@@ -1,4 +1,4 @@
-"""Finished cells on disk, so that an interrupted sweep resumes."""
+"""Finished settings on disk, so that an interrupted sweep resumes."""
 
 import inspect
 import pickle
@@ -15,35 +15,35 @@ import sklearn
 
 from kernelclust import __version__
 from kernelclust._utils.files import replacing
-from kernelclust.evaluation._cells import Cell, Outcome
+from kernelclust.evaluation._settings import Outcome, Setting
 
 
 class Store:
-    """A folder with a file of plain arrays for each cell, named by a digest of all its inputs."""
+    """A folder with a file of arrays for each setting, named by a digest of all its inputs."""
 
-    def __init__(self, folder: str | PathLike[str], cells: list[Cell]) -> None:
+    def __init__(self, folder: str | PathLike[str], settings: list[Setting]) -> None:
         Path(folder).mkdir(parents=True, exist_ok=True)
-        matrices = {id(cell.X): cell.X for cell in cells}
+        matrices = {id(setting.X): setting.X for setting in settings}
         row_digests = {key: joblib.hash(X) for key, X in matrices.items()}
-        self._paths: dict[Cell, Path] = {}
-        for cell in cells:
+        self._paths: dict[Setting, Path] = {}
+        for setting in settings:
             # A lambda or a local class has no identity that outlives the process.
             with suppress(pickle.PicklingError, AttributeError, TypeError):
-                self._paths[cell] = Path(folder, f"{_digest(cell, row_digests[id(cell.X)])}.npz")
+                digest = _digest(setting, row_digests[id(setting.X)])
+                self._paths[setting] = Path(folder, f"{digest}.npz")
 
-    def load(self, cell: Cell) -> Outcome | None:
+    def load(self, setting: Setting) -> Outcome | None:
         """The saved outcome; None if there is none or its file is damaged."""
         try:
-            with self._paths[cell].open("rb") as file, np.load(file) as saved:
+            with self._paths[setting].open("rb") as file, np.load(file) as saved:
                 return Outcome(saved["labels"], saved["diagnostics"], float(saved["seconds"]))
         except (KeyError, OSError, ValueError, EOFError, BadZipFile):
             return None
 
-    def save(self, cell: Cell, outcome: Outcome) -> None:
-        """Keep an outcome. A failure is not kept, since its cause may pass."""
-        if outcome.error or cell not in self._paths:
+    def save(self, setting: Setting, outcome: Outcome) -> None:
+        if setting not in self._paths:
             return
-        with replacing(self._paths[cell]) as path, path.open("wb") as file:
+        with replacing(self._paths[setting]) as path, path.open("wb") as file:
             np.savez(
                 file,
                 labels=outcome.labels,
@@ -52,21 +52,13 @@ class Store:
             )
 
 
-def _digest(cell: Cell, row_digest: str) -> str:
-    parts = [cell.estimator, *cell.estimator.get_params().values()]
+def _digest(setting: Setting, row_digest: str) -> str:
+    parts = [setting.estimator, *setting.estimator.get_params().values()]
     owners: list[Any] = [part if inspect.isfunction(part) else type(part) for part in parts]
     code = [_source(owner) for owner in owners]
     versions = (__version__, sklearn.__version__)
-    inputs = (
-        versions,
-        row_digest,
-        cell.estimator,
-        code,
-        cell.seeds,
-        cell.max_rows,
-        cell.first_of_ties,
-    )
-    return str(joblib.hash(inputs))
+    runs = (setting.seeds, setting.method.max_rows, setting.first_of_ties)
+    return str(joblib.hash((versions, row_digest, setting.estimator, code, runs)))
 
 
 @cache

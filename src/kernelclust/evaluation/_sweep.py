@@ -1,69 +1,111 @@
-"""Running many cells on every core or on a cluster, saving each as it finishes."""
+"""The runs of many settings, each saved as it finishes."""
 
-import warnings
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator, Sequence
+from copy import copy
+from numbers import Real
 from os import PathLike
 from typing import Any, TypeAlias
 
-import joblib
+import numpy as np
 
+from kernelclust._utils.arrays import Ints
 from kernelclust._utils.cache import Cache
-from kernelclust._utils.checks import check_number
-from kernelclust._utils.threads import serial_blas, thread_count
-from kernelclust.evaluation._cells import Cell, Outcome, run_cell
+from kernelclust._utils.labels import renumber
+from kernelclust.cmeans._base import CentralClusterer
+from kernelclust.evaluation._runner import Failure, Progress, run_fits
+from kernelclust.evaluation._settings import DIAGNOSTICS, Outcome, Setting
 from kernelclust.evaluation._store import Store
+from kernelclust.methods._fitting import fit_sample
+from kernelclust.methods._method import seeded
 
 Folder: TypeAlias = str | PathLike[str] | None
-Progress: TypeAlias = Callable[[int, int], object] | None
-
-_THREADED_ROWS = 300  # with fewer, threads lose more in waiting for the GIL than they gain
+_Runs: TypeAlias = list[tuple[Ints, list[float]]]  # each run's labels and diagnostics
 
 
 def sweep(
-    cells: list[Cell], *, folder: Folder = None, progress: Progress = None, n_jobs: int | None
-) -> dict[Cell, Outcome]:
-    """The outcome of each cell. It depends on neither the workers nor the order of the work."""
-    store = None if folder is None else Store(folder, cells)
-    outcomes = {cell: saved for cell in cells if store and (saved := store.load(cell))}
-    waiting = [cell for cell in cells if cell not in outcomes]
+    plans: Sequence[Sequence[Setting]],
+    *,
+    folder: Folder = None,
+    progress: Progress = None,
+    n_jobs: int | None = None,
+) -> list[list[Outcome]]:
+    """The outcome of each setting. It depends on neither the workers nor the order of the work."""
+    settings = [setting for plan in plans for setting in plan]
+    outcomes = {setting: Outcome(error=setting.error) for setting in settings if setting.error}
+    runnable = [setting for setting in settings if not setting.error]
+    store = None if folder is None else Store(folder, runnable)
+    outcomes |= {setting: saved for setting in runnable if store and (saved := store.load(setting))}
     report = progress or (lambda done, total: None)
-    report(len(outcomes), len(cells))
+    report(len(outcomes), len(settings))
 
-    # Threads share the kernels and start at once. A joblib context can swap in Dask.
-    parallel = joblib.Parallel(
-        n_jobs or _default_workers(cells), prefer="threads", return_as="generator_unordered"
-    )
-    with serial_blas(), warnings.catch_warnings(action="ignore"):
-        for number, outcome in parallel(_tasks(waiting)):
-            outcomes[waiting[number]] = outcome
-            if store:
-                store.save(waiting[number], outcome)
-            report(len(outcomes), len(cells))
-    return outcomes
+    by_kernel: dict[tuple[int, str], list[Setting]] = {}
+    for setting in runnable:
+        if setting not in outcomes:
+            width = str(getattr(setting.estimator, "sigma", None))
+            by_kernel.setdefault((id(setting.X), width), []).append(setting)
+    waiting = [setting for group in by_kernel.values() for setting in group]
 
+    def arguments() -> Iterator[tuple[Setting, Cache]]:
+        """Settings of one kernel run in a row and share a cache, which is then freed."""
+        for group in by_kernel.values():
+            cache: Cache = {}
+            yield from ((setting, cache) for setting in group)
 
-def check_workers(n_jobs: int | None) -> None:
-    if n_jobs != -1:
-        check_number("n_jobs", n_jobs, at_least=1, whole=True, also=[None])
+    def receive(number: int, result: Outcome | Failure) -> None:
+        setting = waiting[number]
+        outcomes[setting] = Outcome(error=result.reason) if isinstance(result, Failure) else result
+        if store and isinstance(result, Outcome):  # the cause of a failure may pass
+            store.save(setting, result)
+        report(len(outcomes), len(settings))
 
-
-def _default_workers(cells: list[Cell]) -> int:
-    worth_threads = any(cell.X.shape[0] >= _THREADED_ROWS for cell in cells)
-    asked_in_context: int = joblib.effective_n_jobs(None)
-    return max(asked_in_context, thread_count() if worth_threads else 1)
-
-
-def _tasks(cells: list[Cell]) -> Iterator[Any]:
-    """Cells of one kernel run in a row and share a cache, which is freed when they are done."""
-    kernels: dict[tuple[int, str], list[int]] = {}
-    for number, cell in enumerate(cells):
-        width = str(getattr(cell.estimator, "sigma", None))
-        kernels.setdefault((id(cell.X), width), []).append(number)
-    for numbers in kernels.values():
-        cache: Cache = {}
-        for number in numbers:
-            yield joblib.delayed(_numbered_outcome)(number, cells[number], cache)
+    n_rows = max((setting.X.shape[0] for setting in waiting), default=0)
+    run_fits(_run_setting, arguments(), receive, n_rows=n_rows, n_jobs=n_jobs, in_order=False)
+    return [[outcomes[setting] for setting in plan] for plan in plans]
 
 
-def _numbered_outcome(number: int, cell: Cell, cache: Cache) -> tuple[int, Outcome]:
-    return number, run_cell(cell, cache)
+def _run_setting(setting: Setting, cache: Cache) -> Outcome:
+    start = time.perf_counter()
+    runs = _stacked_runs(setting, cache) if _stacks(setting) else _separate_runs(setting)
+    seconds = (time.perf_counter() - start) / len(runs)
+    # Numbered alike, runs that found the same partition are equal and are scored only once.
+    labels = np.array([renumber(labels) for labels, _ in runs])
+    diagnostics = np.array([values for _, values in runs], np.float64)
+    return Outcome(labels.astype(np.min_scalar_type(-2 - labels.max())), diagnostics, seconds)
+
+
+def _stacks(setting: Setting) -> bool:
+    """Whether the runs are single random starts on all rows, which can share each pass."""
+    estimator = setting.estimator
+    if not isinstance(estimator, CentralClusterer) or setting.method.samples(setting.X.shape[0]):
+        return False
+    return estimator.n_init == 1 and isinstance(estimator.init, str)
+
+
+def _stacked_runs(setting: Setting, cache: Cache) -> _Runs:
+    estimator = copy(setting.estimator)  # a clone takes as long as a small run
+    estimator.random_state = setting.seeds[0]
+    return [
+        (
+            run.memberships.argmax(1) if setting.first_of_ties else run.labels,
+            [getattr(run, name) for name in DIAGNOSTICS],
+        )
+        for run in estimator.fit_runs(setting.X, len(setting.seeds), cache=cache)
+    ]
+
+
+def _separate_runs(setting: Setting) -> _Runs:
+    X, runs = setting.X, []
+    for seed in setting.seeds:
+        estimator, rows = seeded(setting.estimator, seed), setting.method.sample(X.shape[0], seed)
+        runs.append((fit_sample(estimator, X, rows).labels, _diagnostics(estimator)))
+    return runs
+
+
+def _diagnostics(estimator: Any) -> list[float]:
+    found = {name: getattr(estimator, f"{name}_", np.nan) for name in DIAGNOSTICS}
+    if hasattr(estimator, "inertia_"):
+        found["objective"] = estimator.inertia_
+    elif hasattr(estimator, "lower_bound_"):  # of a mixture's log likelihood
+        found["objective"] = -estimator.lower_bound_
+    return [float(value) if isinstance(value, Real) else np.nan for value in found.values()]

@@ -9,10 +9,9 @@ import pandas as pd
 
 from kernelclust._criterion.scores import Scores, judge_of
 from kernelclust._utils.arrays import Ints
-from kernelclust.evaluation._cells import Outcome
 from kernelclust.evaluation._problems import Problem
 from kernelclust.evaluation._ranks import ranking
-from kernelclust.evaluation._settings import SCORES, Setting, run_table, summarise_runs
+from kernelclust.evaluation._settings import SCORES, Outcome, Setting, run_table, summarise_runs
 from kernelclust.methods._method import Method
 from kernelclust.metrics import INDEXES, internal_indexes
 
@@ -108,16 +107,16 @@ def _verdicts_between_methods(
     if chosen.empty:
         return pd.DataFrame(columns=columns, index=chosen.index, dtype=float)
     own = [outcomes[number] for number in chosen["setting"]]
-    # The criterion counts agreement, so a method with one run gets as many voices as the others.
-    n_voices = int(chosen["n_runs"].max())
-    pool = [o.labels[run % len(o.labels)].astype(np.intp) for o in own for run in range(n_voices)]
-    scores = judge(pool).scores.reshape(len(own), n_voices)
+    # The criterion counts agreement, so a method with one run is repeated to match the others.
+    n_runs = int(chosen["n_runs"].max())
+    pool = [o.labels[run % len(o.labels)].astype(np.intp) for o in own for run in range(n_runs)]
+    scores = judge(pool).scores.reshape(len(own), n_runs)
     indexes = internal_indexes(
         problem.X, [o.best_labels for o in own], ["silhouette"], sample_size=_SILHOUETTE_ROWS
     )
     values = [
         scores.mean(axis=1),
-        scores.std(axis=1, ddof=min(1, n_voices - 1)),
+        scores.std(axis=1, ddof=min(1, n_runs - 1)),
         [index["silhouette"] for index in indexes],
     ]
     return pd.DataFrame(dict(zip(columns, values, strict=True)), chosen.index, dtype=float)

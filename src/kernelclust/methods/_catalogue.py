@@ -40,6 +40,7 @@ def _named_metric(power: float) -> Params:
 
 
 _prototype = partial(Method, family="prototype", restarts=False)
+_communities = partial(Method, family="graph", max_rows=20_000, repeated=False)
 
 PAPER_METHODS = (
     _prototype(
@@ -189,14 +190,17 @@ METHODS = (
         max_rows=20_000,
         repeated=False,
     ),
-    Method(
-        "Louvain",
+    _communities(
+        "Leiden",
         GraphCommunities(),
-        {"resolution": (0.01, 0.05, 0.2, 0.5, 1.0)},
-        family="graph",
+        {"resolution": (0.05, 0.2, 0.5, 1.0, 2.0, 4.0)},
         summary="Communities of high modularity in the neighbour graph",
-        max_rows=20_000,
-        repeated=False,
+    ),
+    _communities(
+        "Louvain",
+        GraphCommunities(resolution=0.2),
+        {"resolution": (0.01, 0.05, 0.2, 0.5, 1.0)},
+        summary="Leiden, the refinement of Louvain's algorithm, at lower resolutions",
     ),
     Method(
         "Ward",

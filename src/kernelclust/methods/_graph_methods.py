@@ -1,20 +1,21 @@
-"""Library methods that need a graph or seeds prepared for them: spectral, Louvain, mean shift."""
+"""Library methods that need a graph or seeds prepared for them: spectral, Leiden, mean shift."""
 
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
+import pandas as pd
+from graspologic_native import leiden_csr
 from sklearn.cluster import MeanShift, kmeans_plusplus
 
 from kernelclust._base import Clusterer
 from kernelclust._numerics.graphs import neighbour_graph
-from kernelclust._numerics.predictors import NeighbourVote
+from kernelclust._numerics.predictors import NearestCentre, NeighbourVote
 from kernelclust._utils.arrays import Ints, Matrix
 from kernelclust._utils.checks import check_enough_rows, check_number
 from kernelclust._utils.labels import renumber
 from kernelclust._utils.sampling import Seed, draw_seed, generator
 from kernelclust.cmeans._kmeans import spectral_labels
-from kernelclust.methods._any_estimator import assign_to_centres
+from kernelclust.methods._library_rules import keeping
 
 
 class _GraphClusterer(Clusterer):
@@ -58,10 +59,10 @@ class SpectralCut(_GraphClusterer):
 
 
 class GraphCommunities(_GraphClusterer):
-    """Louvain communities of the graph. A higher `resolution` gives more of them."""
+    """Leiden communities of the graph. A higher `resolution` gives more of them."""
 
     def __init__(
-        self, resolution: float = 0.2, *, n_neighbors: int = 15, random_state: Seed = None
+        self, resolution: float = 1.0, *, n_neighbors: int = 15, random_state: Seed = None
     ) -> None:
         self.resolution = resolution
         self.n_neighbors = n_neighbors
@@ -72,14 +73,13 @@ class GraphCommunities(_GraphClusterer):
         check_number("resolution", self.resolution, above=0)
 
     def _partition(self, X: Matrix, seed: int) -> Ints:
-        from sknetwork.clustering import Louvain  # slow to import
-
         check_enough_rows(X, 2)
         _, affinity = neighbour_graph(X, self.n_neighbors)
-        louvain = Louvain(
-            self.resolution, random_state=seed, return_probs=False, return_aggregate=False
+        arrays = affinity.indptr.astype(np.int64), affinity.indices.astype(np.int32), affinity.data
+        _, communities = leiden_csr(
+            *arrays, X.shape[0], resolution=self.resolution, iterations=2, seed=seed
         )
-        return np.asarray(louvain.fit_predict(sparse.csr_matrix(affinity)))
+        return np.array([communities[row] for row in range(X.shape[0])])
 
 
 class SeededMeanShift(Clusterer):
@@ -104,7 +104,10 @@ class SeededMeanShift(Clusterer):
             centred, min(self.n_seeds, len(X)), random_state=_library_seed(self.random_state)
         )
         shift = MeanShift(bandwidth=self.bandwidth, seeds=seeds).fit(centred)
-        self.labels_, self.predictor_ = assign_to_centres(X, shift.cluster_centers_ + origin)
+        centres = shift.cluster_centers_ + origin
+        rule = NearestCentre(centres, np.arange(len(centres)))
+        self.predictor_ = keeping(rule, pd.unique(rule.labels(X)))
+        self.labels_ = self.predictor_.labels(X)
         return self
 
 

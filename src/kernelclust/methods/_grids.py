@@ -7,13 +7,11 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
-import joblib
 import numpy as np
-from scipy import sparse
-from sklearn.neighbors import NearestNeighbors
 
 from kernelclust._numerics.distances import squared_distances
 from kernelclust._numerics.kernels import Kernel
+from kernelclust._numerics.neighbours import nearest_neighbours
 from kernelclust._utils.arrays import Floats, Matrix, dense
 from kernelclust._utils.sampling import generator, sample_indices
 from kernelclust.cmeans._fuzziness import critical_values
@@ -77,14 +75,13 @@ class Scales:
 
     def neighbour_distances(self, rank: int, metric: Any = "minkowski", power: float = 2) -> Floats:
         """For some rows, the distance to the neighbour of that rank, where it is not a copy."""
-        X, rounding = self._X, 0.0
-        if metric in ("minkowski", "euclidean"):  # found by products, which lose digits
-            X = X if sparse.issparse(X) else X - X.mean(axis=0, dtype=np.float64)
-            rounding = 1e-6 * self.median_distance
-        search = NearestNeighbors(n_neighbors=min(rank + 1, self.n_rows), metric=metric, p=power)
-        with joblib.parallel_config(backend="sequential"):  # too small a job for a Dask cluster
-            distances = search.fit(X).kneighbors(X[self._probes])[0][:, -1]
-        apart = distances[distances > rounding]
+        X, params = self._X, {}
+        if metric == "minkowski":
+            metric = {1.0: "manhattan", 2.0: "euclidean"}.get(power, metric)
+        if metric == "minkowski":
+            X, params = dense(X), {"p": power}
+        distances = nearest_neighbours(X, X[self._probes], rank + 1, metric, **params)[0][:, -1]
+        apart = distances[distances > 0]
         return np.asarray(apart if apart.size else [self.median_distance / 10])
 
     def reach(self, share: float) -> float:

@@ -1,4 +1,4 @@
-"""A clustering method as the workbench sees it: an estimator, a grid and a size limit."""
+"""A clustering method as the registry holds it: an estimator, a grid and a size limit."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,7 +9,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import Pipeline
 
 from kernelclust._base import Clusterer
-from kernelclust._utils.arrays import Matrix
+from kernelclust._utils.arrays import Ints
 from kernelclust._utils.sampling import generator, sample_indices
 from kernelclust.methods._grids import Params, Scales
 
@@ -18,7 +18,7 @@ Axis: TypeAlias = Iterable[Any] | Callable[[Scales, Params], Iterable[Any]]
 
 @dataclass(frozen=True, eq=False)
 class Method:
-    """A clustering method that the workbench can sweep and fit.
+    """A clustering method that `compare` can sweep and `fit_method` can fit.
 
     Parameters
     ----------
@@ -39,6 +39,8 @@ class Method:
         Whether a comparison repeats the fit with other seeds, if the estimator takes one.
     restarts : bool, default=True
         If false, a comparison sets `n_init=1`, so that each run is one start.
+    with_default : bool, default=True
+        Whether a comparison also tries the default fit. A user's grid turns that off.
     """
 
     name: str
@@ -51,6 +53,7 @@ class Method:
     max_rows: int | None = None
     repeated: bool = True
     restarts: bool = True
+    with_default: bool = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "grid", {name: _as_axis(v) for name, v in self.grid.items()})
@@ -80,11 +83,9 @@ class Method:
     def samples(self, n_rows: int) -> bool:
         return self.max_rows is not None and n_rows > self.max_rows
 
-    def sample(self, X: Matrix, seed: int) -> Matrix:
-        """The rows to fit to: `X` itself, up to the size limit."""
-        if self.max_rows is None or not self.samples(X.shape[0]):
-            return X
-        return X[sample_indices(X.shape[0], self.max_rows, generator(seed))]
+    def sample(self, n_rows: int, seed: int) -> Ints:
+        """The numbers of the rows to fit to: all of them, up to the size limit."""
+        return sample_indices(n_rows, self.max_rows or n_rows, generator(seed))
 
     def sample_note(self, n_rows: int) -> str:
         return (
@@ -96,7 +97,7 @@ class Method:
         """The method with these axes in place of its own of the same names."""
         # New axes come first, since the functions among its own may depend on them.
         new = {name: axis for name, axis in grid.items() if name not in self.grid}
-        return replace(self, grid={**new, **self.grid, **grid})
+        return replace(self, grid={**new, **self.grid, **grid}, with_default=False)
 
     def with_values(self, params: Params) -> Self:
         return self.with_grid({name: [value] for name, value in params.items()})
@@ -153,12 +154,6 @@ class Method:
             else:
                 params[self.k_parameter or name if name == "n_clusters" else name] = value
         return clone(self.estimator).set_params(**params)
-
-    def build(self, X: Matrix, n_clusters: int | None, seed: int, **params: Any) -> Any:
-        """An unfitted estimator with its defaults scaled to `X`."""
-        if n_clusters is not None and self.k_parameter is not None:
-            params = {"n_clusters": n_clusters, **params}
-        return seeded(self.configure(Scales(X), params), seed)
 
 
 def seeded(estimator: Any, seed: int) -> Any:

@@ -1,7 +1,6 @@
 """Fitting one method, whichever it is, so that it labels every row and new rows too."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from kernelclust._criterion.scores import judge
@@ -10,9 +9,9 @@ from kernelclust._utils.arrays import Ints, Matrix
 from kernelclust._utils.checks import check_enough_rows, check_number
 from kernelclust._utils.sampling import Seed, draw_seeds
 from kernelclust._utils.threads import parallel_map
-from kernelclust.methods._any_estimator import fit_predictor
+from kernelclust.methods._fitting import fit_sample
 from kernelclust.methods._grids import Params, Scales
-from kernelclust.methods._method import Method, describe
+from kernelclust.methods._method import describe, seeded
 from kernelclust.methods._registry import find_method
 from kernelclust.metrics._rows import checked_rows
 from kernelclust.selection._auto_cluster import likely_cluster_count
@@ -32,7 +31,8 @@ class Fit:
     predictor : Predictor
         Plain data; `predictor.labels(X)` assigns new rows.
     estimator : scikit-learn clusterer
-        To clone. It may have been fitted on centred rows, so predict with `predictor`.
+        Fitted, with its clusters numbered as in `labels`. One that cannot be renumbered, such as
+        BIRCH, comes in a wrapper whose `estimator_` it is.
     parameters : dict
         The values that were given, swept by `compare` or chosen from the data.
     n_fitted : int
@@ -55,7 +55,13 @@ class Fit:
 
 
 def fit_method(
-    method: Any, X: Matrix, n_clusters: int | None = None, *, random_state: Seed = 0, **params: Any
+    method: Any,
+    /,
+    X: Matrix,
+    n_clusters: int | None = None,
+    *,
+    random_state: Seed = 0,
+    **params: Any,
 ) -> Fit:
     """Fit a method with its defaults scaled to the data, on a sample past its size limit.
 
@@ -81,39 +87,41 @@ def fit_method(
         notes.append(f"{chosen.name} needs a number of clusters; AutoCluster chose {n_clusters}.")
     check_enough_rows(X, n_clusters or 1)
 
-    rows = chosen.sample(X, seed)
-    fit = _fit(chosen, rows, n_clusters, seed, params)
-    if n_clusters is not None and chosen.k_parameter is None and fit.n_clusters != n_clusters:
-        fit = _nearest_count(fit, chosen, rows, n_clusters, seed, params)
-    if rows is not X:
-        fit = replace(fit, labels=fit.predictor.labels(X))
+    rows = chosen.sample(X.shape[0], seed)
+    scales = Scales(X if len(rows) == X.shape[0] else X[rows])
+
+    def fit_at(point: Params) -> Fit:
+        estimator = seeded(chosen.configure(scales, point), seed)
+        solution = fit_sample(estimator, X, rows, in_row_order=isinstance(method, str))
+        used = _values_used(estimator, [*chosen.grid, *params, *_AUTOMATIC])
+        fitted = solution.matching_estimator(X)
+        return Fit(chosen.name, solution.labels, solution.predictor, fitted, used, len(rows))
+
+    takes_k = n_clusters is not None and chosen.k_parameter is not None
+    fit = fit_at({"n_clusters": n_clusters, **params} if takes_k else params)
+    can_steer = not takes_k and chosen.grid.keys() - params.keys()
+    if n_clusters is not None and fit.n_clusters != n_clusters and can_steer:
+        points = chosen.with_values(params).points(scales)
+        others = [point for point in points if describe(point) != describe(fit.parameters)]
+        fit = _nearest_count([fit, *parallel_map(fit_at, others)], X, n_clusters)
+    if len(rows) < X.shape[0]:
         notes.append(chosen.sample_note(X.shape[0]))
     if n_clusters is not None and fit.n_clusters != n_clusters:
         notes.append(f"{chosen.name} found {fit.n_clusters} cluster(s), not {n_clusters}.")
     return replace(fit, notes=tuple(notes))
 
 
-def _fit(method: Method, X: Matrix, n_clusters: int | None, seed: int, params: Params) -> Fit:
-    estimator = method.build(X, n_clusters, seed, **params)
-    labels, predictor = fit_predictor(estimator, X)
+def _values_used(estimator: Any, names: list[str]) -> dict[str, Any]:
     given, values = estimator.get_params(), {}
-    for name in [*method.grid, *params, *_AUTOMATIC]:
+    for name in names:
         value = given.get(name)
         is_automatic = isinstance(value, str) and value == "auto"
         values[name] = getattr(estimator, f"{name}_", None) if is_automatic else value
-    used = {name: value for name, value in values.items() if value is not None}
-    return Fit(method.name, labels, predictor, estimator, used, X.shape[0])
+    return {name: value for name, value in values.items() if value is not None}
 
 
-def _nearest_count(
-    default: Fit, method: Method, X: Matrix, n_clusters: int, seed: int, params: Params
-) -> Fit:
+def _nearest_count(fits: list[Fit], X: Matrix, n_clusters: int) -> Fit:
     """Steer a method that takes no k: of the grid's fits nearest to it, the criterion's choice."""
-    if params.keys() >= method.grid.keys():
-        return default
-    points = method.with_values(params).points(Scales(X))
-    others = [point for point in points if describe(point) != describe(default.parameters)]
-    fits = [default, *parallel_map(partial(_fit, method, X, None, seed), others)]
     # One cluster is near to two in number, but is no partition.
     fits = [fit for fit in fits if fit.n_clusters >= min(2, n_clusters)] or fits
     least = min(abs(fit.n_clusters - n_clusters) for fit in fits)

@@ -11,7 +11,7 @@ from typer import Argument, BadParameter, Context, Option
 from kernelclust.cli import _options as options
 from kernelclust.cli._options import Names, Preparing, Reading, Repeats, Running, Scheduler, Seed
 from kernelclust.cli._output import Steps, present, steps
-from kernelclust.cli._resources import workers
+from kernelclust.cli._resources import fits_on, workers
 from kernelclust.report._folder import RESULT_FILES, check_destination
 
 if TYPE_CHECKING:
@@ -82,18 +82,19 @@ def compare(
             sources = open_sources(data, *options.table_options(reading, preparing))
             prepared = {source.name: source.prepare() for source in sources}
             problems = {name: (rows.X, rows.label) for name, rows in prepared.items()}
-            result = comparison.compare(
-                problems,
-                methods=chosen,
-                n_clusters=counts,
-                repeats=repeats,
-                grids=grids,
-                distances=options.items(distances or ["euclidean"]),
-                score=score.lower(),
-                max_rows=max_rows or "auto",
-                random_state=seed,
-                **sweep_options,
-            )
+            with fits_on(scheduler):
+                result = comparison.compare(
+                    problems,
+                    methods=chosen,
+                    n_clusters=counts,
+                    repeats=repeats,
+                    grids=grids,
+                    distances=options.items(distances or ["euclidean"]),
+                    score=score.lower(),
+                    max_rows=max_rows or "auto",
+                    random_state=seed,
+                    **sweep_options,
+                )
             described = [source.describe() for source in sources]
             report = comparison_report(result, problems, sources=described, rerun=context.obj)
             _save(report, out, running, progress)
@@ -140,7 +141,7 @@ def reproduce(
 def _sweeping(
     out: Path | None, running: Running, inputs: Sequence[str] = ()
 ) -> Iterator[tuple[Steps, dict[str, Any]]]:
-    """Progress, and the options of a sweep that keeps its finished cells until the block ends."""
+    """Progress, and the options of a sweep that keeps finished settings until the block ends."""
     folder = None if out is None else out / _PROGRESS_FOLDER
     if out is not None:
         check_destination(out, RESULT_FILES, force=running.force, inputs=inputs)
