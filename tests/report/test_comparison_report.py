@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from sklearn.cluster import KMeans
 
@@ -28,3 +30,15 @@ def test_a_failed_method_shows_its_reason_and_the_rest_stand(result):
 def test_other_rows_than_were_compared_are_refused(result):
     with pytest.raises(ValueError, match="what compare was given"):
         kernelclust.comparison_report(result, BLOBS[:10])
+
+
+def test_every_form_of_a_comparison_shows_the_same_cells(result):
+    report = kernelclust.comparison_report(result, BLOBS, CLASSES)
+    shown = result.display().loc["Tuned on the labels, as in the paper (k=2)"]
+    cells = shown[shown["Method"] == "Ward"].iloc[0]["#":"Accuracy"]
+    assert list(cells[:4]) == ["1", "Ward", "1.000±.00", "0.0±0.0"]
+    for text in (str(result), str(report)):
+        assert " ".join(cells) in " ".join(text.split())
+    assert " | ".join(cells) in result.to_markdown()
+    assert " & ".join(cells).replace("±", r"$\pm$") in result.to_latex()
+    assert " ".join(cells) in " ".join(re.sub("<[^>]*>", " ", report.html).split())

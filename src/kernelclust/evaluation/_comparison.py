@@ -1,19 +1,13 @@
 """What `compare` returns."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 
 import pandas as pd
 
-from kernelclust.evaluation._export import Exportable, figure, with_spread
+from kernelclust._utils.text_table import TextTable
+from kernelclust.evaluation._export import Exportable
 from kernelclust.evaluation._ranks import Friedman, friedman_test, shared_ranks
-
-TITLES = {
-    "errors": "Errors",
-    "accuracy": "Accuracy",
-    "nmi": "NMI",
-    "conditional_entropy": "H(T|Z)",
-    "ari": "ARI",
-}
+from kernelclust.evaluation._score_tables import by_dataset, legend, mean_ranks, rankings, records
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,57 +61,14 @@ class Comparison(Exportable):
         """The test of `rank` over the data sets; None with one data set or one method."""
         return friedman_test(shared_ranks(self.table, "rank"))
 
-    def display(self) -> pd.DataFrame:
-        """The table as short cells of text. ≈ marks a rank within noise of the best."""
-        table = self.table
-        shown = {"Data": list(table["dataset"])} if table["dataset"].nunique() > 1 else {}
-        shown |= {"Rank": self._ranks(""), "Method": list(table["method"])}
-        shown["Parameters"] = self._settings("")
-        if self.has_labels:
-            for score, title in TITLES.items():
-                shown[title] = with_spread(table, score, _digits(score))
-            shown["Label-free rank"] = self._ranks("free_")
-            shown["Label-free parameters"] = self._settings("free_")
-            shown[f"Label-free {TITLES[self.score]}"] = with_spread(
-                table, f"free_{self.score}", _digits(self.score)
-            )
-        else:
-            shown["Criterion"] = with_spread(table, "criterion")
-            shown["Silhouette"] = [figure(value) for value in table["silhouette"]]
-        if (table["note"] + table["error"]).ne("").any():
-            shown["Note"] = list((table["error"] + " " + table["note"]).str.strip())
-        return pd.DataFrame(shown)
-
-    def footnotes(self) -> list[str]:
-        """The notes, the key to the marks and, for several data sets, the mean ranks."""
-        lines = list(self.notes)
-        if self.has_labels:
-            lines.append(
-                f"Parameters were tuned on the labels, for {TITLES[self.score]}, except in the "
-                "label-free columns."
-            )
-        if "≈" in "".join(self.display().filter(regex="[Rr]ank").to_numpy().ravel()):
-            lines.append("≈ marks a method within run-to-run noise of the best.")
-        if test := self.friedman:
-            ranks = ", ".join(f"{name} {r:.2f}" for name, r in self.mean_ranks["rank"].items())
-            lines += [f"Mean ranks: {ranks}.", str(test)]
-        return lines
-
-    def _ranks(self, prefix: str) -> list[str]:
-        pairs = zip(self.table[f"{prefix}rank"], self.table[f"{prefix}within_noise"], strict=True)
-        return [figure(rank, 0) + (" ≈" if near and rank > 1 else "") for rank, near in pairs]
-
-    def _settings(self, prefix: str) -> list[str]:
-        columns = [f"{prefix}{name}" for name in ("n_clusters", "parameters", "coverage")]
-        return [_setting(*row) for row in self.table[columns].itertuples(index=False)]
-
-
-def _digits(score: str) -> int:
-    return 1 if score == "errors" else 3
-
-
-def _setting(n_clusters: int, parameters: str, coverage: float) -> str:
-    if pd.isna(n_clusters):
-        return ""
-    noise = f"{1 - coverage:.1%} noise" if coverage < 1 else ""
-    return ", ".join(filter(None, [f"k={n_clusters}", parameters, noise]))
+    def _layout(self) -> tuple[list[TextTable], list[str]]:
+        datasets = by_dataset(self.table, "error", "note")
+        tables = [
+            replace(table, title=f"{dataset['name']}: {table.title}") if datasets[1:] else table
+            for dataset in datasets
+            for table in rankings(dataset, self.score)
+        ]
+        if datasets[1:] and (ranks := records(self.mean_ranks.reset_index())):
+            test = self.friedman
+            tables.append(mean_ranks(ranks, asdict(test) if test else None))
+        return tables, [legend(self.score), *self.notes]

@@ -1,15 +1,17 @@
-"""A result's table as CSV, Markdown and LaTeX. Users' text stays text in each."""
+"""A result's tables as text, CSV, Markdown and LaTeX. Users' text stays text in each."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import pandas as pd
 
+from kernelclust._utils import terminal
 from kernelclust._utils.files import replacing
+from kernelclust._utils.text_table import TextTable
 from kernelclust.io._writing import write_csv
 
 Destination: TypeAlias = str | PathLike[str] | None
@@ -27,26 +29,32 @@ _LATEX_SIGNS = str.maketrans(
         "|": r"\textbar{}",
         "±": r"$\pm$",
         "≈": r"$\approx$",
+        "\N{EN DASH}": "--",
     }
 )
 
 
 class Exportable:
-    """Exports for a result with a `table` of figures and a `display` of it as text."""
+    """Exports for a result with a `table` of figures. They show the tables of its report."""
 
     table: pd.DataFrame
-    notes: tuple[str, ...]
 
-    def display(self) -> pd.DataFrame:
-        """The table as short cells of text."""
+    def _layout(self) -> tuple[list[TextTable], list[str]]:
+        """The tables to show, and the sentences that follow them."""
         raise NotImplementedError
 
-    def footnotes(self) -> list[str]:
-        """The sentences that belong under the displayed table."""
-        return list(self.notes)
+    def display(self) -> pd.DataFrame:
+        """The shown tables as cells of text, indexed by their titles."""
+        return pd.concat(
+            {
+                table.title: pd.DataFrame(_cells(table), columns=table.headers)
+                for table in self._layout()[0]
+            }
+        ).fillna("")
 
     def __repr__(self) -> str:
-        return "\n".join([self.display().to_string(index=False), *self.footnotes()])
+        tables, notes = self._layout()
+        return terminal.as_text([*map(terminal.table, tables), "", terminal.bullets(notes)])
 
     def to_csv(self, path: Destination = None) -> str:
         """`table` in full as CSV, also written to `path` if given. No cell is a formula."""
@@ -56,38 +64,44 @@ class Exportable:
             return file.read_text(encoding="utf-8")
 
     def to_markdown(self, path: Destination = None) -> str:
-        """The displayed table and its notes as Markdown, also written to `path` if given."""
-        header, *body = (
-            f"| {' | '.join(map(_markdown, row))} |" for row in _text_rows(self.display())
-        )
-        rule = "|" + "---|" * self.display().shape[1]
-        return _written(
-            [header, rule, *body, *(f"\n{_markdown(n)}" for n in self.footnotes())], path
-        )
+        """The shown tables and their notes as Markdown, also written to `path` if given."""
+        return self._document(_markdown_table, _markdown, path)
 
     def to_latex(self, path: Destination = None) -> str:
-        """The displayed table as a LaTeX `tabular`, also written to `path` if given."""
-        rows = _text_rows(self.display())
-        header, *body = (" & ".join(map(_latex, row)) + r" \\" for row in rows)
-        start = rf"\begin{{tabular}}{{{'l' * len(rows[0])}}}"
-        lines = [start, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]
-        return _written([*lines, *(f"\n{_latex(note)}" for note in self.footnotes())], path)
+        """The shown tables, each a LaTeX `tabular`, also written to `path` if given."""
+        return self._document(_latex_table, _latex, path)
+
+    def _document(
+        self, lay_out: Callable[[TextTable], str], escape: Callable[[str], str], path: Destination
+    ) -> str:
+        tables, notes = self._layout()
+        paragraphs = []
+        for table in tables:
+            paragraphs += [escape(table.title), lay_out(table), *map(escape, table.notes)]
+        text = "\n\n".join([*paragraphs, *map(escape, notes)]) + "\n"
+        if path is not None:
+            with replacing(Path(path)) as temporary:
+                temporary.write_text(text, encoding="utf-8")
+        return text
 
 
-def figure(value: Any, digits: int = 3) -> str:
-    return "" if pd.isna(value) else f"{value:z.{digits}f}"
+def _cells(table: TextTable) -> list[list[str]]:
+    return [cells for cells, _ in table.rows()]
 
 
-def with_spread(table: pd.DataFrame, column: str, digits: int = 3) -> list[str]:
-    """Each mean of a column with its standard deviation."""
-    return [
-        "" if pd.isna(mean) else f"{figure(mean, digits)} ± {figure(deviation, digits)}"
-        for mean, deviation in zip(table[column], table[f"{column}_sd"], strict=True)
-    ]
+def _markdown_table(table: TextTable) -> str:
+    rows = [table.headers, *_cells(table)]
+    header, *body = (f"| {' | '.join(map(_markdown, row))} |" for row in rows)
+    rule = "".join("|--:" if column.is_figure else "|---" for column in table.columns) + "|"
+    return "\n".join([header, rule, *body])
 
 
-def _text_rows(frame: pd.DataFrame) -> list[list[str]]:
-    return [list(frame.columns), *frame.to_numpy().tolist()]
+def _latex_table(table: TextTable) -> str:
+    rows = [table.headers, *_cells(table)]
+    header, *body = (" & ".join(map(_latex, row)) + r" \\" for row in rows)
+    sides = "".join("r" if column.is_figure else "l" for column in table.columns)
+    start, end = rf"\begin{{tabular}}{{{sides}}}", r"\end{tabular}"
+    return "\n".join([start, r"\hline", header, r"\hline", *body, r"\hline", end])
 
 
 def _markdown(text: str) -> str:
@@ -96,11 +110,3 @@ def _markdown(text: str) -> str:
 
 def _latex(text: str) -> str:
     return " ".join(text.split()).translate(_LATEX_SIGNS)
-
-
-def _written(lines: Iterable[str], path: Destination) -> str:
-    text = "\n".join(lines) + "\n"
-    if path is not None:
-        with replacing(Path(path)) as temporary:
-            temporary.write_text(text, encoding="utf-8")
-    return text

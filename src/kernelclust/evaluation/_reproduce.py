@@ -10,10 +10,12 @@ import pandas as pd
 
 from kernelclust._utils.checks import check_number
 from kernelclust._utils.sampling import Seed, draw_seeds
+from kernelclust._utils.text_table import TextTable
 from kernelclust.datasets import NAMES
-from kernelclust.evaluation._export import Exportable, figure, with_spread
+from kernelclust.evaluation._export import Exportable
 from kernelclust.evaluation._problems import Problem, make_problem, named_data
 from kernelclust.evaluation._runner import Progress, check_workers
+from kernelclust.evaluation._score_tables import VERDICT_KEY, by_dataset, reproduced
 from kernelclust.evaluation._settings import SCORES, Outcome, Setting, run_table, summarise_runs
 from kernelclust.evaluation._sweep import Folder, sweep
 from kernelclust.methods._grids import Scales
@@ -45,25 +47,9 @@ class Reproduction(Exportable):
     partitions: pd.DataFrame
     notes: tuple[str, ...]
 
-    def display(self) -> pd.DataFrame:
-        """The table as short cells of text."""
-        table = self.table
-        settings = "k=" + table["k"].astype(str) + ", " + table["parameters"]
-        shown = {
-            "Data": table["dataset"],
-            "Method": table["method"],
-            "Parameters": settings.str.removesuffix(", "),
-            "Errors (paper)": with_spread(table, "paper_errors", 1),
-            "Errors": with_spread(table, "errors", 1),
-            "NMI (paper)": table["paper_nmi"].map(figure),
-            "NMI": table["nmi"].map(figure),
-            "H(T|Z) (paper)": table["paper_conditional_entropy"].map(figure),
-            "H(T|Z)": table["conditional_entropy"].map(figure),
-            "Verdict": table["verdict"],
-            "Flags": table["flags"],
-            "Reason": table["reason"],
-        }
-        return pd.DataFrame(shown)
+    def _layout(self) -> tuple[list[TextTable], list[str]]:
+        tables = [reproduced(dataset) for dataset in by_dataset(self.table, "flags", "reason")]
+        return tables, [*VERDICT_KEY, *self.notes]
 
 
 def reproduce(

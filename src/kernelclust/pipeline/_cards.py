@@ -9,10 +9,10 @@ import pandas as pd
 from kernelclust._utils.arrays import Floats, Ints
 from kernelclust._utils.labels import NOISE
 from kernelclust._utils.sampling import generator, sample_indices, stratified_sample
+from kernelclust._utils.wording import date, listed
 from kernelclust.pipeline._clustering import Clustering
 from kernelclust.pipeline._traits import traits
 from kernelclust.pipeline._verdict import steadiness
-from kernelclust.report._wording import date, listed
 
 MOST_DESCRIBED = 50  # the largest clusters; smaller ones get a size and a stability only
 _MOST_CELLS = 400_000  # of a cluster, and of the other rows, to take medians and shares from

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from kernelclust._utils.arrays import Floats
-from kernelclust.report._wording import date, number, percent, shortened
+from kernelclust._utils.wording import date, number, percent, shortened
 
 MOST_TRAITS = 5
 _WEAKEST_TRAIT = 0.15

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from kernelclust import __version__
+from kernelclust._utils.wording import listed, percent, settings
 from kernelclust.io._spelling import counted
 from kernelclust.report._summary import Summary
-from kernelclust.report._wording import listed, percent, settings
 
 # The usual reading of the mean Jaccard score (Hennig 2007).
 _STABLE, _DOUBTFUL = 0.75, 0.6

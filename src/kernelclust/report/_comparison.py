@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kernelclust._utils.wording import listed
 from kernelclust.evaluation._comparison import Comparison
 from kernelclust.evaluation._problems import named_data
+from kernelclust.evaluation._score_tables import SCORE_TITLES, by_dataset
 from kernelclust.io._writing import write_csv
 from kernelclust.report._agreement import agreement
 from kernelclust.report._folder import RESULTS_FILE
 from kernelclust.report._report import Report
-from kernelclust.report._score_tables import SCORE_TITLES
 from kernelclust.report._summary import summary_of
-from kernelclust.report._wording import listed
 from kernelclust.selection._structure_test import structure_test
 
 
@@ -44,16 +44,12 @@ def comparison_report(
     for name, last_row in dict(result.partitions.index.tolist()).items():
         if name not in data or last_row >= np.shape(data[name][0])[0]:
             raise ValueError(f"X lacks the rows of {name!r}: pass what compare was given.")
-    datasets = [
-        {
-            "name": name,
-            "data": described.get(str(name)),
-            "methods": table.drop(columns="dataset"),
-            "remarks": remarks(table, ["error", "note"]),
-            "agreement": agreement(result.partitions.loc[[name]]).round(4).to_dict(),
-        }
-        for name, table in result.table.groupby("dataset", sort=False)
-    ]
+    datasets = by_dataset(result.table, "error", "note")
+    for dataset in datasets:
+        dataset["data"] = described.get(str(dataset["name"]))
+        dataset["agreement"] = (
+            agreement(result.partitions.loc[[dataset["name"]]]).round(4).to_dict()
+        )
     verdict, friedman = _verdict(result), result.friedman
     if not result.has_labels:
         verdict = _tested_for_structure(verdict, data)
@@ -78,15 +74,6 @@ def exports(result: Any) -> dict[str, Any]:
         "results.tex": result.to_latex,
         "runs.csv": partial(write_csv, result.runs),
     }
-
-
-def remarks(table: pd.DataFrame, columns: Sequence[str]) -> list[str]:
-    """Each distinct remark in `columns` once, after the methods that it concerns."""
-    return [
-        f"{'Every method' if len(rows) == len(table) > 1 else listed(list(rows['method']))}: {text}"
-        for column in columns
-        for text, rows in table[table[column] != ""].groupby(column, sort=False)
-    ]
 
 
 def _draw(result: Comparison, data: Mapping[str, tuple[Any, Any]]) -> dict[str, Any]:

@@ -9,10 +9,10 @@ from kernelclust._utils.arrays import Floats, Ints
 from kernelclust._utils.labels import numbered_like
 from kernelclust._utils.sampling import generator, sample_indices
 from kernelclust.evaluation._comparison import Comparison
+from kernelclust.evaluation._score_tables import SCORE_TITLES
 from kernelclust.metrics._rows import checked_rows
 from kernelclust.report import plots
 from kernelclust.report._projection import project_bulk
-from kernelclust.report._score_tables import SCORE_TITLES
 from kernelclust.report.plots._pictures import Picture
 from kernelclust.report.plots._style import cluster_colours
 

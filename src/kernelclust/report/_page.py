@@ -7,10 +7,10 @@ from typing import Any
 
 import jinja2
 
+from kernelclust._utils import wording
+from kernelclust.evaluation import _score_tables as score_tables
 from kernelclust.io._spelling import counted
-from kernelclust.report import _score_tables as score_grids
-from kernelclust.report import _tables as grids
-from kernelclust.report import _wording as wording
+from kernelclust.report import _tables as tables
 from kernelclust.report._summary import Summary
 
 
@@ -36,7 +36,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(grids=grids, score_grids=score_grids)
+    templates.globals.update(tables=tables, score_tables=score_tables)
     templates.filters.update(
         cell=wording.cell,
         counted=counted,

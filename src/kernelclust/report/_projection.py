@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA
 
 from kernelclust._utils.arrays import Floats, Matrix, dense
 from kernelclust._utils.sampling import generator
-from kernelclust.report._wording import percent, shortened
+from kernelclust._utils.wording import percent, shortened
 
 _FAR = 4  # times the distance from the middle that holds nearly all rows
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from kernelclust._utils.terminal import as_text
 from kernelclust.report import _terminal as terminal
 from kernelclust.report._folder import staged
 from kernelclust.report._page import framed, render_page
@@ -48,7 +49,7 @@ class Report:
         (folder / "report.html").write_text(self.html, encoding="utf-8")
 
     def __repr__(self) -> str:
-        return terminal.as_text(self.summary)
+        return as_text(terminal.parts(self.summary))
 
     def _repr_html_(self) -> str:
         return framed(self.html)

@@ -6,7 +6,8 @@ from typing import Any
 from kernelclust import datasets
 from kernelclust.evaluation._compare import compare
 from kernelclust.evaluation._reproduce import Reproduction
-from kernelclust.report._comparison import exports, remarks
+from kernelclust.evaluation._score_tables import by_dataset
+from kernelclust.report._comparison import exports
 from kernelclust.report._report import Report
 from kernelclust.report._summary import summary_of
 
@@ -40,13 +41,8 @@ def reproduction_report(result: Reproduction, *, rerun: str = "") -> Report:
         },
         counts=counts.to_dict(),
         datasets=[
-            {
-                "name": name,
-                "credit": datasets.credit(str(name)),
-                "methods": table.drop(columns="dataset"),
-                "remarks": remarks(table, ["flags", "reason"]),
-            }
-            for name, table in result.table.groupby("dataset", sort=False)
+            dataset | {"credit": datasets.credit(dataset["name"])}
+            for dataset in by_dataset(result.table, "flags", "reason")
         ],
         rerun=rerun,
     )

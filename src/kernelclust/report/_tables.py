@@ -1,64 +1,31 @@
-"""The tables of the reports, as text cells that both the terminal and the page lay out."""
+"""The tables in the reports of `cluster`, `assign` and `methods`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Sequence
 
+from kernelclust._utils.text_table import Column, Record, TextTable, field, figure
+from kernelclust._utils.wording import MISSING, cell, listed, percent, score, shortened
 from kernelclust.report._summary import Summary
-from kernelclust.report._wording import MISSING, cell, listed, percent, printable, score, shortened
 
-Record: TypeAlias = Mapping[str, Any]
 _MOST_LISTED = 30  # in a wider table, columns with one treatment share a line
-
-
-class Column(NamedTuple):
-    header: str
-    text: Callable[[Record], object]
-    is_figure: bool = False
-    needs_room: bool = False  # a narrow terminal leaves it out
-
-
-@dataclass(frozen=True)
-class Grid:
-    title: str
-    caption: str
-    columns: Sequence[Column]
-    records: Sequence[Record]
-    stands_out: Callable[[Record], object] = lambda record: False
-
-    def rows(self) -> Iterable[tuple[list[str], bool]]:
-        for record in self.records:
-            cells = [_lines(column.text(record)) for column in self.columns]
-            yield cells, bool(self.stands_out(record))
-
-
-def field(header: str, key: str, show: Callable[[Any], object] = cell) -> Column:
-    return Column(header, lambda record: show(record[key]))
-
-
-def figure(header: str, key: str, show: Callable[[Any], object] = cell) -> Column:
-    return field(header, key, show)._replace(is_figure=True)
-
-
 _CLUSTER = figure("Cluster", "cluster", lambda cluster: "noise" if cluster < 0 else cluster)
 _SIZES = (_CLUSTER, figure("Rows", "size", "{:,}".format), figure("Share", "share", percent))
 _STATUSES = [figure(name.title(), name, "{:,}".format) for name in ("core", "border", "outlying")]
 
 
-def clusters(summary: Summary) -> Grid:
+def clusters(summary: Summary) -> TextTable:
     columns = [
         *_SIZES,
         figure("Stability", "stability", score),
         Column("What sets it apart from the other rows", _traits),
     ]
-    return Grid("Clusters", "", columns, summary["clusters"])
+    return TextTable("Clusters", "", columns, summary["clusters"])
 
 
-def assigned(summary: Summary) -> Grid:
-    return Grid("Clusters", "", [*_SIZES, *_STATUSES], summary["clusters"])
+def assigned(summary: Summary) -> TextTable:
+    return TextTable("Clusters", "", [*_SIZES, *_STATUSES], summary["clusters"])
 
 
-def treatments(data: Record) -> Grid:
+def treatments(data: Record) -> TextTable:
     """What was done to each column."""
     alike: dict[tuple[str, str], list[Record]] = {}
     for column in data["columns"]:
@@ -78,15 +45,15 @@ def treatments(data: Record) -> Grid:
         figure("Missing", "n_missing", lambda count: f"{count:,}" if count else ""),
         field("What was done", "action"),
     ]
-    return Grid("What was done to each column", "", columns, records, lambda row: row["used"])
+    return TextTable("What was done to each column", "", columns, records, lambda row: row["used"])
 
 
-def statuses(summary: Summary) -> Grid:
+def statuses(summary: Summary) -> TextTable:
     described = [card for card in summary["clusters"] if card["description"]]
-    return Grid("", "", [_CLUSTER, *_STATUSES], described)
+    return TextTable("", "", [_CLUSTER, *_STATUSES], described)
 
 
-def doubtful_rows(summary: Summary) -> Grid:
+def doubtful_rows(summary: Summary) -> TextTable:
     examples = summary["rows"]["examples"]
     columns = [
         *_identity(examples),
@@ -94,16 +61,16 @@ def doubtful_rows(summary: Summary) -> Grid:
         figure("Confidence", "confidence", score),
         field("Status", "status"),
     ]
-    return Grid("The most doubtful rows", "", columns, examples)
+    return TextTable("The most doubtful rows", "", columns, examples)
 
 
-def typical_rows(card: Record) -> Grid:
+def typical_rows(card: Record) -> TextTable:
     rows = card["typical_rows"]
     columns = _identity(rows)[:2] + _entries(rows, "values", is_figure=True)
-    return Grid("Typical rows", "", columns, rows)
+    return TextTable("Typical rows", "", columns, rows)
 
 
-def candidates(summary: Summary) -> Grid:
+def candidates(summary: Summary) -> TextTable:
     ranked = summary["candidates"]
     columns = [field("Method", "method"), figure("Clusters", "n_clusters")] + [
         figure(name.capitalize(), name, score)
@@ -114,16 +81,18 @@ def candidates(summary: Summary) -> Grid:
         "A candidate with deep valleys and tight clusters has more evidence, and so more votes. "
         "The score is its agreement with all the votes."
     )
-    return Grid("The leading candidates", caption, columns, ranked, lambda row: row is ranked[0])
+    return TextTable(
+        "The leading candidates", caption, columns, ranked, lambda row: row is ranked[0]
+    )
 
 
-def methods(records: Sequence[Record]) -> Grid:
+def methods(records: Sequence[Record]) -> TextTable:
     def about(method: Record) -> str:
         limit = method["max_rows"]
         return f"{method['summary']}{f'. Samples past {limit:,} rows' if limit else ''}"
 
     columns = [field("Method", "name"), field("Family", "family"), Column("What it does", about)]
-    return Grid("", "", columns, records)
+    return TextTable("", "", columns, records)
 
 
 def _identity(rows: Sequence[Record]) -> list[Column]:
@@ -140,7 +109,3 @@ def _entries(rows: Sequence[Record], key: str, *, is_figure: bool) -> list[Colum
 def _traits(card: Record) -> list[str]:
     lines = ["{phrase}: {value} vs {others_value}".format(**trait) for trait in card["traits"][:3]]
     return lines or [card["description"] or MISSING]
-
-
-def _lines(content: object) -> str:
-    return "\n".join(map(printable, content if isinstance(content, list) else [content]))

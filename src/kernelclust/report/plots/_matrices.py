@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from kernelclust._utils.arrays import Floats
 from kernelclust._utils.labels import NOISE
+from kernelclust._utils.wording import cell, number, shortened
 from kernelclust.report._agreement import agreement
-from kernelclust.report._wording import cell, number, shortened
 from kernelclust.report.plots._style import INK, cluster_colours, cluster_numbers, name_axes, styled
 
 _SHADES = LinearSegmentedColormap.from_list(
