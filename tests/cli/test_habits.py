@@ -16,6 +16,10 @@ COMMANDS = ("cluster", "assign", "compare", "reproduce", "methods")
 CLUSTER = ("cluster", "shop.csv", "-k", "3", "--method", "k-means", "--out", "result")
 
 
+def summary_by(version):
+    return json.dumps({"command": "cluster", "version": version})
+
+
 def raising(error):
     def fail(*arguments, **keywords):
         raise error
@@ -70,23 +74,21 @@ def test_a_mistake_gets_one_line_and_writes_nothing(run, shop, line, words):
     assert [path.name for path in Path().iterdir()] == ["shop.csv"]
 
 
-def test_only_force_replaces_a_result_and_it_spares_other_files(run, shop):
-    Path("result").mkdir()
-    Path("result/results.csv").write_text("earlier")
-    Path("result/mine.txt").write_text("mine")
-    assert run(*CLUSTER).is_refusal("--force")
-    assert Path("result/results.csv").read_text() == "earlier"
-    assert run(*CLUSTER, "--force").status == 0
-    assert not Path("result/results.csv").exists()
-    assert Path("result/mine.txt").read_text() == "mine"
-    assert run("assign", "result", "shop.csv", "--out", "result/mine.txt").is_refusal("--force")
-    assert run("assign", "result", "shop.csv", "--out", "shop.csv", "--force").is_refusal("input")
+def test_messages_name_flags_and_leave_the_users_own_text_alone(run, shop):
+    shop.assign(**{"na=": [*shop["spend"][1:], "ids="]}).to_csv("shop.csv", index=False)
+    assert run(*CLUSTER).is_refusal("column 'na=': 'ids=' is", "with --na,", "with --drop.")
+    with pytest.raises(ValueError, match=r"column 'na=': 'ids=' is.*with na=,.*with drop=\."):
+        kernelclust.cluster("shop.csv")
+    assert run(*CLUSTER, "--id", "x").is_refusal("--id 'x'")
+    Path("bare.csv").write_text("7,x,5\n1,2,3\n4,5,6\n")
+    assert run("compare", "bare.csv").is_refusal("--header or --no-header")
 
 
-def test_force_never_replaces_the_input(run, shop):
-    Path("shop.csv").rename("results.csv")
-    for command in ("cluster", "compare"):
-        assert run(command, "results.csv", "--out", ".", "--force").is_refusal("input")
+def test_notes_name_flags_in_the_shell_and_parameters_in_python(run, shop):
+    shell = json.loads(run(*CLUSTER, "--json").out)
+    python = kernelclust.cluster("shop.csv", 3, method="k-means").summary
+    assert "(--columns uses it)" in shell["data"]["columns"][0]["action"]
+    assert "(columns= uses it)" in python["data"]["columns"][0]["action"]
 
 
 @pytest.mark.parametrize(
@@ -100,6 +102,7 @@ def test_force_never_replaces_the_input(run, shop):
 def test_a_fault_while_writing_loses_nothing(run, shop, monkeypatch, fault, words):
     Path("earlier").mkdir()
     Path("earlier/labels.csv").write_text("earlier")
+    Path("earlier/summary.json").write_text(summary_by("earlier"))
     before = set(Path().rglob("*"))
     monkeypatch.setattr(result, "render_page", raising(fault))  # the last file to be written
     for folder in ("result", "earlier"):
@@ -113,6 +116,7 @@ def test_a_fault_while_writing_loses_nothing(run, shop, monkeypatch, fault, word
 @pytest.mark.parametrize("n_moves", [1, 3, 5])
 def test_an_interrupted_replacement_never_mixes_two_results(tmp_path, monkeypatch, n_moves):
     names, move, seen = ("labels.csv", "model.kcm", "summary.json"), Path.replace, []
+    earlier, new = summary_by("earlier"), summary_by("new")
 
     def texts():
         return [path.read_text() for path in tmp_path.iterdir() if path.is_file()]
@@ -124,13 +128,13 @@ def test_an_interrupted_replacement_never_mixes_two_results(tmp_path, monkeypatc
             raise KeyboardInterrupt
 
     for name in names:
-        (tmp_path / name).write_text("earlier")
+        (tmp_path / name).write_text(earlier)
     monkeypatch.setattr(Path, "replace", interrupted_move)
     with pytest.raises(KeyboardInterrupt), staged(tmp_path, force=True) as stage:
         for name in names:
-            (stage / name).write_text("new")
-    assert {"earlier", "new"} not in seen
-    assert texts() == ["earlier"] * 3
+            (stage / name).write_text(new)
+    assert {earlier, new} not in seen
+    assert texts() == [earlier] * 3
 
 
 def test_what_a_killed_run_left_goes_with_the_next_result(tmp_path):

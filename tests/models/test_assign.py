@@ -159,3 +159,21 @@ def test_partitions_are_assigned_like_the_whole(model):
     with dask.config.set(scheduler="synchronous"):
         parts = pd.concat(model.assign_partitions(dd.from_pandas(NEXT, npartitions=10)))
     assert parts.to_dict() == model.assign(NEXT).table.to_dict()
+
+
+@pytest.mark.parametrize("prepare", [[TablePreparer()], []], ids=["prepared", "as it is"])
+def test_names_that_differ_only_in_case_keep_their_columns(prepare):
+    frame = TRAINING[["mass", "length"]].set_axis(["t", "T"], axis="columns")
+    model = Model.of(make_pipeline(*prepare, FuzzyCMeans(3, random_state=0)).fit(frame))
+    np.testing.assert_allclose(model.predict_proba(frame[["T", "t"]]), model.predict_proba(frame))
+
+
+def test_an_older_models_second_name_finds_its_column():
+    frame = TRAINING[["mass", "length"]].set_axis(["t", "T"], axis="columns")
+    model = fitted_model(frame.rename(columns={"T": "T (2)"}))
+    np.testing.assert_allclose(model.predict_proba(frame[["T", "t"]]), model.predict_proba(frame))
+
+
+def test_an_option_takes_the_column_of_exactly_its_name():
+    frame = TRAINING[["mass", "length"]].set_axis(["t", "T"], axis="columns")
+    assert [each.name for each in fitted_model(frame, drop="T").recipe.used] == ["t"]

@@ -100,9 +100,9 @@ def test_each_choice_can_be_overridden():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"label": "color"}, "--label 'color': there is no such column. Did you mean 'colour'"),
-        ({"label": "kind", "columns": ["kind", "x"]}, "named by --columns and --label"),
-        ({"scale": "log"}, "--scale must be one of"),
+        ({"label": "color"}, "label='color': there is no such column. Did you mean 'colour'"),
+        ({"label": "kind", "columns": ["kind", "x"]}, "named by columns= and label="),
+        ({"scale": "log"}, "scale= must be one of"),
         ({"drop": ["x", "y", "z", "colour", "kind"]}, "No column is left to cluster"),
     ],
 )
@@ -158,7 +158,7 @@ def test_an_export_gives_the_same_matrix_as_the_clean_file(read):
     assert list(prepared.ids["No"]) == list(range(1, N + 1))
 
 
-def test_gaps_are_counted_and_a_row_without_values_is_set_aside():
+def test_missing_values_are_counted_and_a_row_without_values_is_set_aside():
     frame = NUMBERS.astype(object).assign(id=np.arange(N), nothing=None)
     frame.loc[:3, "x"] = ["", "NA", "?", -999.0]
     frame.loc[50, ["x", "y", "z"]] = None
@@ -170,9 +170,9 @@ def test_gaps_are_counted_and_a_row_without_values_is_set_aside():
     assert np.isfinite(rows.X).all()
 
 
-def test_an_undeclared_gap_code_is_pointed_out():
+def test_an_undeclared_missing_value_code_is_pointed_out():
     frame = NUMBERS.assign(x=NUMBERS["x"].mask(NUMBERS.index < 3, -999))
-    assert "--na -999" in TablePreparer().fit(frame).columns_[0].action
+    assert "na=-999" in TablePreparer().fit(frame).columns_[0].action
 
 
 @pytest.mark.parametrize("wild", [4200, -999])
@@ -200,7 +200,7 @@ def test_a_rating_in_words_equals_one_in_numbers():
     assert TablePreparer(categorical="q").fit_transform(in_words).shape == (N, 8)
 
 
-def test_a_gap_is_filled_from_the_row_and_so_stays_in_its_cluster():
+def test_a_missing_value_is_filled_from_the_row_and_so_stays_in_its_cluster():
     gappy = NUMBERS.assign(x=NUMBERS["x"].mask(NUMBERS.index % 3 == 0))
     filled = TablePreparer(scale="none").fit_transform(gappy)[:, 0]
     assert np.abs(filled - 6 * groups(3, 40))[::3].max() < 3
@@ -210,7 +210,7 @@ def test_a_gap_is_filled_from_the_row_and_so_stays_in_its_cluster():
 def test_a_bad_cell_is_named_by_row_and_column(cell, fault):
     frame = NUMBERS.astype(object)
     frame.loc[41, "y"] = cell
-    with pytest.raises(ValueError, match=f"Row 42, column 'y': '{cell}' is {fault}.*--na.*--drop"):
+    with pytest.raises(ValueError, match=f"Row 42, column 'y': '{cell}' is {fault}.*na=.*drop="):
         TablePreparer().fit(frame)
     assert roles(TablePreparer(drop=["y"]).fit(frame))["y"] == "dropped"
     assert TablePreparer(na=[cell]).fit(frame).columns_[1].n_missing == 1

@@ -80,7 +80,7 @@ def test_the_reading_is_stated(read):
     assert table.summary == "4 rows x 3 columns; semicolon-separated text, cp1252, decimal comma"
     assert table.notes == (
         "Skipped 1 line above the table: 'Survey'.",
-        "Read as cp1252. If letters look wrong, name another with --encoding.",
+        "Read as cp1252. If letters look wrong, name another with encoding=.",
         "Skipped 1 blank line.",
     )
 
@@ -108,7 +108,7 @@ def test_the_encoding_is_judged_on_whole_characters(read, monkeypatch, encoding,
 
 def test_an_accent_past_the_judged_lines_is_named(read, monkeypatch):
     monkeypatch.setattr(decoding, "_JUDGED_BYTES", 10)
-    with pytest.raises(ValueError, match=r"Row 2 \(line 3\) is not UTF-8.*--encoding"):
+    with pytest.raises(ValueError, match=r"Row 2 \(line 3\) is not UTF-8.*encoding="):
         read(CLEAN.encode("cp1252"))
 
 
@@ -137,7 +137,7 @@ def test_another_encoding_is_named_once_and_then_remembered(read):
         (",0,1,2\n0,5,3,8\n1,9,2,4\n2,7,7,1\n", ["unnamed 1", "0", "1", "2"], 3),
         ("land,2019,2020\nPeru,1500,1700\nChad,2500,2900\n", ["land", "2019", "2020"], 2),
         ("gene,10h,20h\na,1.5,3\nb,2.5,4\nc,7,1\n", ["gene", "10h", "20h"], 3),
-        ("x,X,x\n1,2,3\n", ["x", "X (2)", "x (3)"], 1),
+        ("x,X,x\n1,2,3\n", ["x", "X", "x (2)"], 1),
         ("# a b\n1.5 2\n3 4\n", ["a", "b"], 2),
         ('"a" "b"\n"r 1" 1.5 2\n"r 2" 3 4\n', ["unnamed 1", "a", "b"], 2),
         (
@@ -159,15 +159,15 @@ def test_the_header_is_told_from_the_data(read, text, names, n_rows):
 @pytest.mark.parametrize(
     ("text", "flag", "option", "values"),
     [
-        ("a;b\n1,250;7\n2,500;8\n", "--decimal", {"decimal": ","}, [1.25, 2.5]),
-        ("a;b\n1.250;7\n2.500;8\n", "--decimal", {"decimal": ","}, [1250, 2500]),
-        ('a,b\n"1,250",7\n"2,500",8\n', "--decimal", {"decimal": "."}, [1250, 2500]),
-        ("a\n1,5\n2,25\n3\n4,5\n", "--decimal", {"decimal": ","}, [1.5, 2.25, 3, 4.5]),
-        ("2020,x\n1.5,a\n2.5,b\n4,c\n", "--header", {"header": True}, [1.5, 2.5, 4]),
-        ("7,x,5\n1,2,3\n4,5,6\n", "--no-header", {"header": False}, [7, 1, 4]),
+        ("a;b\n1,250;7\n2,500;8\n", "decimal=", {"decimal": ","}, [1.25, 2.5]),
+        ("a;b\n1.250;7\n2.500;8\n", "decimal=", {"decimal": ","}, [1250, 2500]),
+        ('a,b\n"1,250",7\n"2,500",8\n', "decimal=", {"decimal": "."}, [1250, 2500]),
+        ("a\n1,5\n2,25\n3\n4,5\n", "decimal=", {"decimal": ","}, [1.5, 2.25, 3, 4.5]),
+        ("2020,x\n1.5,a\n2.5,b\n4,c\n", "header=True", {"header": True}, [1.5, 2.5, 4]),
+        ("7,x,5\n1,2,3\n4,5,6\n", "header=False", {"header": False}, [7, 1, 4]),
     ],
 )
-def test_an_ambiguity_names_the_flag_that_settles_it(read, text, flag, option, values):
+def test_an_ambiguity_names_the_parameter_that_settles_it(read, text, flag, option, values):
     with pytest.raises(ValueError, match=flag):
         read(text)
     assert list(read(text, **option).frame.iloc[:, 0]) == values
@@ -179,7 +179,7 @@ def test_a_later_file_is_read_like_the_first(read):
     assert content(later) == {"size": [1.25], "code": ["1.50"]}
 
 
-def test_gaps_and_rows_without_values_keep_their_place(read):
+def test_missing_values_and_rows_without_values_keep_their_place(read):
     table = read("a,b\n1,NA\n,\n?,-999.0\n 4 , n/a\n#DIV/0!,5\nNA,NA\n", na=[-999])
     assert content(table) == {
         "a": [1, None, None, 4, None, None],
@@ -224,8 +224,8 @@ def test_a_quoted_cell_may_span_lines(read):
         (" \n\n", "empty"),
         (HEADER, "no rows"),
         (gzip.compress(CLEAN.encode())[:-12], "gzip file is damaged"),
-        (CLEAN.encode("utf-16-be")[:-1], "--encoding"),
-        (bytes(range(256)) * 4, "--encoding"),
+        (CLEAN.encode("utf-16-be")[:-1], "encoding="),
+        (bytes(range(256)) * 4, "encoding="),
     ],
 )
 def test_a_faulty_file_gets_a_message_that_names_the_fault(read, saved, message):
@@ -237,7 +237,7 @@ def test_a_faulty_file_gets_a_message_that_names_the_fault(read, saved, message)
     "option", [{"encoding": "klingon"}, {"encoding": "ascii"}, {"sep": "ab"}, {"decimal": ";"}]
 )
 def test_a_wrong_option_is_named(read, option):
-    with pytest.raises(ValueError, match=f"--{next(iter(option))}"):
+    with pytest.raises(ValueError, match=f"{next(iter(option))}="):
         read(CLEAN, **option)
 
 

@@ -23,7 +23,7 @@ def as_flag(name: str, value: object) -> str:
     flag = _OTHER_FLAGS.get(name, f"--{'no-' * (value is False)}{name.replace('_', '-')}")
     if value is None or isinstance(value, bool):
         return flag
-    return f"{flag} {value if str(value).isalnum() else repr(value)}"
+    return f"{flag} {value!r}"
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -41,7 +41,7 @@ class Preparing:
 @dataclass(frozen=True)
 class Reading:
     na: Annotated[
-        Names, Option(metavar="VALUE...", help="Further marks of a gap, such as -999.")
+        Names, Option(metavar="VALUE...", help="Further marks of a missing value, such as -999.")
     ] = None
     transpose: Annotated[
         bool | None, Option("--transpose", help="Swap the file's rows and columns.")
@@ -77,7 +77,7 @@ def given(group: Preparing | Reading) -> dict[str, Any]:
 
 
 def table_options(reading: Reading, preparing: Preparing) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The keywords of `read_table` and of `TablePreparer`. Both need the marks of a gap."""
+    """The keywords of `read_table` and of `TablePreparer`. Both need `na`."""
     return given(reading), given(preparing) | ({"na": reading.na} if reading.na else {})
 
 

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from kernelclust.cli._options import Running
-from kernelclust.report._folder import RESULT_FILES
+from kernelclust.report._folder import own_files
 from kernelclust.report._wording import printable
 
 _LOG_SECONDS = 10  # between lines of progress, where no bar can be drawn
@@ -68,7 +68,7 @@ def present(summary: dict[str, Any], running: Running, written: Path | None) -> 
     elif not running.quiet or written is None:
         terminal.show(summary, Console())
     if written is not None and not running.quiet:
-        names = [name for name in RESULT_FILES if (written / name).exists()]
+        names = own_files(written)
         print(
             f"\nWrote {printable(written)}{': ' * bool(names)}{', '.join(names)}", file=sys.stderr
         )

@@ -12,12 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from kernelclust._utils.parameters import parameter
 from kernelclust.io import _separators as separators
 from kernelclust.io._formats import Bytes, first_line
 from kernelclust.io._spelling import TEXT, Cells, counted, numbered_names, quoted
 
 _BLOCK_BYTES = 2**20
 _PIECE_BYTES = 2**23
+_SCANNED_BYTES = 2**17
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Body:
     start: int
     delimiter: str
     names: list[str]
-    gaps: list[str]
+    na_values: list[str]
 
     @cached_property
     def has_quotes(self) -> bool:
@@ -39,11 +41,25 @@ class Body:
         if numeric:
             with suppress(pa.ArrowInvalid):
                 return self._parse(mark, numeric)
-        try:
+        with suppress(pa.ArrowInvalid):
             return self._parse(mark, {})
+        self._check_rows()
+        try:  # the rows are sound, so one of them is longer than a block
+            return self._parse(mark, {}, min(len(self.data) + 1, 2**31 - 1))
         except pa.ArrowInvalid as error:
-            self._check_rows()
             raise ValueError(f"The text cannot be read as a table: {first_line(error)}") from None
+
+    def may_hold_codes(self) -> bool:
+        """Whether any cell starts like 007, 0x1f or +49, which Arrow would read as integers."""
+        codes = np.frombuffer(self.data, np.uint8)
+        for start in range(self.start, len(codes), _SCANNED_BYTES):
+            block = codes[max(0, start - 1) : start + _SCANNED_BYTES + 1]
+            before, first, second = block[:-2], block[1:-1], block[2:]
+            opens = (before == ord(self.delimiter)) | (before <= ord('"'))  # or space, line end
+            goes_on = (second - ord("0") < 10) | (second | 0x20 == ord("x"))
+            if (opens & goes_on & ((first == ord("0")) | (first == ord("+")))).any():
+                return True
+        return False
 
     def n_lines(self) -> int:
         end = b"\n" if self.data.find(b"\n", self.start) >= 0 else b"\r"
@@ -74,7 +90,7 @@ class Body:
                 break
         return stop + len(next(separators.lines(self.data, stop), b"").rstrip(b"\x1a"))
 
-    def _parse(self, mark: str, numeric: dict[int, Any]) -> list[Cells]:
+    def _parse(self, mark: str, numeric: dict[int, Any], block_size: int = 0) -> list[Cells]:
         stop = self._stop()
         if stop <= self.start:
             return [pa.chunked_array([], TEXT)] * len(self.names)
@@ -86,7 +102,9 @@ class Body:
         types = {name: numeric.get(at, TEXT) for at, name in enumerate(names)}
         # Small blocks suit the cache, but each column of each block has a cost, text most of all.
         n_text = len(names) - len(numeric)
-        block_size = _BLOCK_BYTES * min(256, 1 + min(3, n_text // 3) + len(names) // 50)
+        block_size = block_size or _BLOCK_BYTES * min(
+            256, 1 + min(3, n_text // 3) + len(names) // 50
+        )
         options = (
             pyarrow.csv.ReadOptions(
                 column_names=names, block_size=block_size, use_threads=self.has_quotes
@@ -100,7 +118,7 @@ class Body:
             pyarrow.csv.ConvertOptions(
                 column_types=types,
                 decimal_point=mark,
-                null_values=self.gaps,
+                null_values=self.na_values,
                 strings_can_be_null=True,
             ),
         )
@@ -127,7 +145,7 @@ class Body:
         """Name the first row that has a stray quote or byte, or too many or too few cells."""
         lines_above = len(self.data[: self.start].splitlines())
         text = map(bytes.decode, separators.lines(self.data, self.start))
-        reader = csv.reader(text, delimiter=self.delimiter, strict=True)
+        reader = separators.csv_reader(text, delimiter=self.delimiter, strict=True)
         row, line = 1, lines_above + 1
         try:
             for cells in reader:
@@ -138,7 +156,9 @@ class Body:
         except csv.Error:
             raise ValueError(f"Row {row} (line {line}) has a quote that is not closed.") from None
         except UnicodeError:
-            raise ValueError(f"Row {row} (line {line}) is not UTF-8. Check --encoding.") from None
+            raise ValueError(
+                f"Row {row} (line {line}) is not UTF-8. Check {parameter('encoding')}."
+            ) from None
 
     def _raggedness(self, cells: list[str]) -> str:
         width = len(self.names)
@@ -149,5 +169,5 @@ class Body:
         )
         return (
             f"has {counted(len(cells), 'cell')}, not {width}: {fault}. "
-            "Mend that line, or name the separator with --sep."
+            f"Mend that line, or name the separator with {parameter('sep')}."
         )

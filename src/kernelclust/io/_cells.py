@@ -24,9 +24,10 @@ from kernelclust.io._spelling import (
     TEXT,
     Cells,
     blank_out,
-    gap_spellings,
     key,
     listed,
+    match_names,
+    missing_spellings,
     numbered_names,
     quoted,
     unique_names,
@@ -38,29 +39,31 @@ _ROWS_WORTH_THREADS = 20_000
 
 def typed_table(grid: Grid, like: Dialect) -> Table:
     """Read as numbers each column that holds nothing else. The rest stay text."""
-    gaps = gap_spellings(grid.dialect.na)
+    na_values = missing_spellings(grid.dialect.na)
     named = _named_columns(grid)
     notes = list(grid.notes)
     if word := _totals_word(list(named.values())):
         named = {name: cells[:-1] for name, cells in named.items()}
         notes.append(f"Skipped the last row, which holds totals: {quoted(word)}.")
-    text_before = set(map(key, grid.dialect.text_columns))
+    text_before = set(match_names(grid.dialect.text_columns, named).values())
 
     def numerals_in(name: str) -> Numerals | None:
         if named[name].type != TEXT:
             mark = grid.mark if named[name].type == pa.float64() else ""
             return Numerals({mark: as_numbers(named[name])})
-        return None if key(name) in text_before else read_numerals(named[name], gaps)
+        return None if name in text_before else read_numerals(named[name], na_values)
 
     def column(name: str) -> Any:
         cells = named[name]
         if name in numbers:
             values = numbers[name].values(mark, name, cells)
+            if cells.type == pa.int64() and np.fmax.reduce(np.abs(values), initial=0) >= 2**53:
+                return text_array(cells.cast(TEXT))
             if cells.type != TEXT or not is_code(cells, values):
                 exact = is_whole(values) and are_exact(values)
                 return values.astype(np.int64 if exact else np.float64, copy=False)
-        trimmed = pc.utf8_trim_whitespace(cells)  # only padding can still hide a gap
-        return text_array(cells if trimmed.equals(cells) else blank_out(trimmed, gaps))
+        trimmed = pc.utf8_trim_whitespace(cells)  # only padding can still hide a missing value
+        return text_array(cells if trimmed.equals(cells) else blank_out(trimmed, na_values))
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         each_of = pool.map if len(grid.columns[0]) >= _ROWS_WORTH_THREADS else map

@@ -4,8 +4,8 @@ import codecs
 
 import charset_normalizer
 
+from kernelclust._utils.parameters import parameter
 from kernelclust.io._formats import Bytes
-from kernelclust.io._spelling import quoted
 
 _JUDGED_BYTES = 2**24
 
@@ -24,7 +24,7 @@ def find_encoding(data: Bytes, legacy: str) -> str:
     if found is None:
         raise ValueError(
             f"The file is not text in UTF-8, UTF-16 or {legacy}, nor a workbook, Parquet or "
-            ".npy file. If it is text, name its encoding with --encoding."
+            f".npy file. If it is text, name its encoding with {parameter('encoding')}."
         )
     return codecs.lookup(found.encoding).name
 
@@ -34,7 +34,9 @@ def as_utf8(data: Bytes, encoding: str) -> Bytes:
     try:
         text = data if encoding == "utf-8" else str(data, encoding).encode()
     except LookupError:
-        raise ValueError(f"--encoding {quoted(encoding)} is not a known encoding.") from None
+        raise ValueError(f"{parameter('encoding', encoding)} is not a known encoding.") from None
     except UnicodeError as error:
-        raise ValueError(f"The file is not {encoding} text ({error}). Check --encoding.") from None
+        raise ValueError(
+            f"The file is not {encoding} text ({error}). Check {parameter('encoding')}."
+        ) from None
     return text[3:] if text[:3] == codecs.BOM_UTF8 else text

@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from kernelclust._utils.parameters import parameter
 from kernelclust.io import _separators as separators
 from kernelclust.io._body import Body
 from kernelclust.io._decoding import as_utf8, find_encoding
@@ -15,7 +16,7 @@ from kernelclust.io._formats import Bytes
 from kernelclust.io._layout import common_width, find_layout
 from kernelclust.io._limits import check_shape
 from kernelclust.io._numerals import are_plain_counts, evident_mark
-from kernelclust.io._spelling import counted, gap_spellings, key, numbered_names
+from kernelclust.io._spelling import counted, key, missing_spellings, numbered_names
 
 _SEPARATOR_LINE = re.compile(rb'"?sep=([ -~\t])"?(?:\r\n?|\n)')
 _GLANCE_ROWS = 20
@@ -26,7 +27,9 @@ def read_delimited(data: Bytes, dialect: Dialect, usual_encoding: str | None) ->
     encoding = dialect.encoding or find_encoding(data, usual_encoding or "cp1252")
     data = as_utf8(data, encoding)
     if data[:400].count(0) > len(data[:400]) // 3:
-        raise ValueError("The file is full of zero bytes. If it is text, try --encoding utf-16-le.")
+        raise ValueError(
+            f"The file is full of zero bytes. If text, try {parameter('encoding', 'utf-16-le')}."
+        )
     stated = _SEPARATOR_LINE.match(data)
     if stated:
         data = b"\n" + data[stated.end() :]  # so that lines keep their numbers
@@ -36,7 +39,7 @@ def read_delimited(data: Bytes, dialect: Dialect, usual_encoding: str | None) ->
         data = separators.with_tabs(data, separator)
 
     head = separators.read_head(data, delimiter)
-    gaps = gap_spellings(dialect.na)
+    na_values = missing_spellings(dialect.na)
     layout = find_layout(head.rows, dialect)
     check_shape(0, layout.width)
     start = head.offsets[layout.start]
@@ -45,14 +48,16 @@ def read_delimited(data: Bytes, dialect: Dialect, usual_encoding: str | None) ->
     if re.search(padding, data[: head.offsets[-1]]):
         data = data[:start] + re.sub(rb'("[^"]*")|' + padding, rb"\1", data[start:])
 
-    body = Body(data, start, delimiter, layout.names or numbered_names(layout.width), gaps)
+    body = Body(data, start, delimiter, layout.names or numbered_names(layout.width), na_values)
     mark, numeric = _evident_numbers(head.rows[layout.start :], body, dialect)
     with ThreadPoolExecutor(1) as pool:
         n_lines = pool.submit(body.n_lines)
         columns = body.columns(mark, numeric)
     notes = list(layout.notes)
     if dialect.encoding is None and not encoding.startswith("utf"):
-        notes.append(f"Read as {encoding}. If letters look wrong, name another with --encoding.")
+        notes.append(
+            f"Read as {encoding}. If letters look wrong, name another with {parameter('encoding')}."
+        )
     if n_blank := body.n_blank_lines(n_lines.result(), columns):
         notes.append(f"Skipped {counted(n_blank, 'blank line')}.")
     kind = f"{separators.NAMES.get(separator, repr(separator))}-separated"
@@ -69,7 +74,7 @@ def _separator(data: Bytes, dialect: Dialect, stated: str | None) -> str:
         if dialect.decimal is None:
             raise ValueError(
                 "This may be one column with decimal commas, or two columns below a title. "
-                "Say which with --decimal ',' or --sep ','."
+                f"Say which with {parameter('decimal', ',')} or {parameter('sep', ',')}."
             )
         return ";" if dialect.decimal == "," else ","
     return separator
@@ -91,13 +96,14 @@ def _evident_numbers(
 ) -> tuple[str, dict[int, Any]]:
     """The decimal mark that the first rows show, and the type of each column of plain numbers."""
     rows = [row for row in rows[:_GLANCE_ROWS] if len(row) == len(body.names)]
-    text_before, gaps = set(map(key, dialect.text_columns)), set(body.gaps)
+    text_before, na_values = set(map(key, dialect.text_columns)), set(body.na_values)
     columns = {
-        at: [row[at] for row in rows if row[at] not in gaps]
+        at: [row[at] for row in rows if row[at] not in na_values]
         for at, name in enumerate(body.names)
         if key(name) not in text_before
     }
     marks = {at: evident_mark(cells) for at, cells in columns.items()}
     mark = max(".,", key=list(marks.values()).count)
-    fractions = {at: pa.float64() for at in columns if marks[at] == mark}
-    return mark, fractions | {at: pa.int64() for at in columns if are_plain_counts(columns[at])}
+    types = {at: pa.float64() for at in columns if marks[at] == mark}
+    counts = {at: pa.int64() for at in columns if are_plain_counts(columns[at])}
+    return mark, types | counts if counts and not body.may_hold_codes() else types

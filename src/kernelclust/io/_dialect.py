@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from kernelclust.io._spelling import Cells, counted
+from kernelclust.io._spelling import Cells, shape
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Dialect:
 
 @dataclass(frozen=True)
 class Grid:
-    """A text file or a sheet as columns with nulls for gaps: text, or numbers read by `mark`."""
+    """A text file or a sheet as columns: text, or numbers read by `mark`. Null is missing."""
 
     columns: list[Cells]
     names: list[str] | None
@@ -42,7 +42,7 @@ class Table:
     Attributes
     ----------
     frame : pandas.DataFrame
-        A row per row of data, in order. Columns of numbers are numeric, with NaN for gaps.
+        A row per row of data, in order. Columns of numbers are numeric, with NaN where missing.
     form : str
         The format, in words.
     notes : tuple of str
@@ -59,5 +59,4 @@ class Table:
     @property
     def summary(self) -> str:
         """The size and the format, in one line."""
-        n_rows, n_columns = self.frame.shape
-        return f"{counted(n_rows, 'row')} x {counted(n_columns, 'column')}; {self.form}"
+        return f"{shape(*self.frame.shape)}; {self.form}"

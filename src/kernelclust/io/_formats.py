@@ -7,10 +7,13 @@ import re
 import sys
 import zipfile
 import zlib
+from collections.abc import Sequence
 from contextlib import nullcontext
+from itertools import product
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any, BinaryIO, TypeAlias
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -18,7 +21,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from kernelclust.io._frames import as_frame
+from kernelclust.io._frames import as_frame, with_index_as_columns
 from kernelclust.io._limits import MAX_BYTES, check_shape, check_size
 from kernelclust.io._spelling import tidy
 
@@ -29,6 +32,13 @@ ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, U
 
 _PIECE_BYTES = 2**24
 _NOT_PARQUET = (".crc", ".csv", ".json", ".md", ".txt")
+# These keep deleted and replaced rows in their folder, and only a log says which files count.
+_LOGGED_FORMATS = {
+    "_delta_log": "Delta Lake",
+    "metadata/*.metadata.json": "Apache Iceberg",
+    ".hoodie": "Apache Hudi",
+}
+_PLAIN_KEY = re.compile(r"0|-?[1-9][0-9]{0,17}|__HIVE_DEFAULT_PARTITION__")
 
 
 def read_bytes(path: Path | None) -> Bytes:
@@ -61,15 +71,16 @@ def read_parquet(source: Path | Bytes) -> pd.DataFrame:
     try:
         if isinstance(source, Path):
             dataset = parquet_dataset(source)
-            _check_parquet_size([part.metadata for part in dataset.get_fragments()])
+            parts = list(dataset.get_fragments())
+            _check_parquet_size([part.metadata for part in parts])
             table = dataset.to_table()
         else:
             file = pq.ParquetFile(pa.BufferReader(source))
             _check_parquet_size([file.metadata])
-            table = file.read()
+            table, parts = file.read(), []
         table.validate(full=True)
-        return arrow_frame(table)
-    except (pa.ArrowException, OSError, UnicodeError) as error:
+        return arrow_frame(table, parts)
+    except (pa.ArrowException, OSError, UnicodeError, LookupError, TypeError) as error:
         raise ValueError(f"The Parquet data cannot be read: {first_line(error)}") from None
 
 
@@ -78,24 +89,65 @@ def parquet_dataset(folder: Path) -> Any:
     import pyarrow.dataset as ds
 
     files = ds.dataset(folder, schema=pa.schema([])).files
+    if folder.is_dir():
+        _refuse_logged_formats({place for file in files for place in Path(file).resolve().parents})
     files = [file for file in files if Path(file).suffix.lower() not in _NOT_PARQUET]
     if not files:
         raise ValueError(f"The folder {folder} holds no Parquet files.")
     # part.10 follows part.9, so that rows keep the order in which they were written.
     files.sort(key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), file))
-    options = {"partitioning": "hive", "partition_base_dir": folder.as_posix()}
-    found = ds.dataset(files, **options)
-    schemas = [part.physical_schema for part in found.get_fragments()]
-    schema = pa.unify_schemas([*schemas, found.schema], promote_options="permissive")
-    return ds.dataset(files, schema=schema, **options)
+    parts = ds.dataset(files, schema=pa.schema([])).get_fragments()
+    schema = pa.unify_schemas(
+        [part.physical_schema for part in parts], promote_options="permissive"
+    )
+    keys = [field for field in _partition_keys(folder, files) if field.name not in schema.names]
+    return ds.dataset(
+        files,
+        schema=pa.schema([*schema, *keys], schema.metadata),
+        partitioning=ds.partitioning(pa.schema(keys), flavor="hive") if keys else None,
+        partition_base_dir=folder.as_posix(),
+    )
 
 
-def arrow_frame(table: Any) -> pd.DataFrame:
-    """An Arrow table as a frame. An index that pandas saved with no name is left out."""
-    kept = [at for at, name in enumerate(table.column_names) if name != "__index_level_0__"]
-    table = table.select(kept).replace_schema_metadata()
-    exact = {pa.int64(): pd.Int64Dtype()} if any(each.null_count for each in table.columns) else {}
-    return as_frame(table.to_pandas(types_mapper=exact.get, date_as_object=False))
+def _refuse_logged_formats(folders: set[Path]) -> None:
+    for folder, (log, name) in product(sorted(folders), _LOGGED_FORMATS.items()):
+        if any(folder.glob(log)):
+            raise ValueError(
+                f"{folder} is a table in the {name} format, whose files also hold deleted rows. "
+                "Export its current rows as plain Parquet."
+            )
+
+
+def _partition_keys(folder: Path, files: list[str]) -> list[Any]:
+    """A field for each `name=value` in the paths. Arrow's own guess would read 00501 as 501."""
+    plain: dict[str, bool] = {}
+    for step in (step for file in files for step in Path(file).relative_to(folder).parts[:-1]):
+        name, equals, value = map(unquote, step.partition("="))
+        if equals:
+            plain[name] = plain.get(name, True) and bool(_PLAIN_KEY.fullmatch(value))
+    return [pa.field(name, pa.int64() if plain[name] else pa.string()) for name in plain]
+
+
+def arrow_frame(table: Any, parts: Sequence[Any] = ()) -> pd.DataFrame:
+    """Parquet data, read from these parts of files, as a frame. A saved index becomes ids."""
+    frame = as_frame(table)
+    if ranges := [each for each in map(_saved_range, parts) if each is not None]:
+        index = ranges[0].append(ranges[1:])
+        if len(index) == len(frame) or not len(frame):
+            frame.index = index[: len(frame)]
+    return with_index_as_columns(frame).reset_index(drop=True)
+
+
+def _saved_range(part: Any) -> Any:
+    """The part's share of a named RangeIndex, of which a file holds only the two ends."""
+    match (part.physical_schema.pandas_metadata or {}).get("index_columns"):
+        case [{"name": str(name), "start": start, "stop": stop, "step": step}] if part.row_groups:
+            whole = pd.RangeIndex(start, stop, step, name=name)
+            earlier = map(part.metadata.row_group, range(part.row_groups[0].id))
+            first = sum(group.num_rows for group in earlier)
+            if len(whole) == part.metadata.num_rows:  # else it is that of a partitioned table
+                return whole[first : first + sum(group.num_rows for group in part.row_groups)]
+    return None
 
 
 def _check_parquet_size(files: list[Any]) -> None:

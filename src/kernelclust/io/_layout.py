@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kernelclust._utils.parameters import parameter
 from kernelclust.io._dialect import Dialect
 from kernelclust.io._numerals import looks_like_number
-from kernelclust.io._spelling import GAPS_AMONG_NUMBERS, counted, gap_spellings, key, listed
+from kernelclust.io._spelling import MISSING_AMONG_NUMBERS, counted, key, listed, missing_spellings
 
 _PLAIN_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?", re.ASCII)
 _COLUMNS_SEEN = 300
@@ -38,7 +39,7 @@ def find_layout(rows: list[list[str]], dialect: Dialect) -> Layout:
     """Find the header among the first rows, whose cells have no padding."""
     if not any(map(any, rows)):
         raise ValueError("The file is empty.")
-    head = _Head(rows, gap_spellings(dialect.na))
+    head = _Head(rows, missing_spellings(dialect.na))
     at = None if dialect.header is False else head.row_with(dialect.names)
     if at is None and dialect.header is not False:
         at = head.header(required=bool(dialect.header))
@@ -77,16 +78,16 @@ def _fitted_names(names: list[str], body: list[list[str]], width: int) -> list[s
 class _Head:
     """The first rows, and which of their columns hold numbers."""
 
-    def __init__(self, rows: list[list[str]], gaps: Collection[str]) -> None:
+    def __init__(self, rows: list[list[str]], na_values: Collection[str]) -> None:
         self.rows = rows
-        self.gaps = {*gaps, *GAPS_AMONG_NUMBERS}
+        self.na_values = {*na_values, *MISSING_AMONG_NUMBERS}
         self.width = common_width(rows)
         full = [row for row in rows if len(row) == self.width and any(row)]
         self.body = full[len(full) // 2 :]
         self.fewest_filled = min(sum(map(bool, row)) for row in self.body)
         self.numeric: dict[int, bool] = {}  # by column: whether its numbers have a unit
         for column in range(min(self.width, _COLUMNS_SEEN)):
-            cells = [row[column] for row in self.body if row[column] not in self.gaps]
+            cells = [row[column] for row in self.body if row[column] not in self.na_values]
             if cells and 2 * sum(map(looks_like_number, cells)) >= len(cells):
                 self.numeric[column] = any(cell[-1].isalpha() for cell in cells)
 
@@ -121,7 +122,7 @@ class _Head:
         if not (certain or required):
             raise ValueError(
                 f"The row that starts {listed(self.rows[-minus_at][:4])} may be names or data. "
-                "Say which with --header or --no-header."
+                f"Say which with {parameter('header', True)} or {parameter('header', False)}."
             )
         return -minus_at
 
@@ -141,7 +142,7 @@ class _Head:
         row = self.rows[at]
         words, numbers = self._words_and_numbers(row)
         below = {cell for later in self.rows[at + 1 :] for cell in later[:_COLUMNS_SEEN]}
-        n_filled = sum(cell not in self.gaps for cell in row[:_COLUMNS_SEEN])
+        n_filled = sum(cell not in self.na_values for cell in row[:_COLUMNS_SEEN])
         only_over_numbers = n_filled == len(words) and self.width > 1
         return (
             bool(words)
@@ -160,7 +161,7 @@ class _Head:
     def _words_and_numbers(self, row: list[str]) -> tuple[list[str], dict[int, str]]:
         """What a row holds in the columns of numbers."""
         row = [""] * (self.width - len(row)) + row
-        cells = {at: row[at] for at in self.numeric if row[at] not in self.gaps}
+        cells = {at: row[at] for at in self.numeric if row[at] not in self.na_values}
         numbers = {
             at: cell
             for at, cell in cells.items()

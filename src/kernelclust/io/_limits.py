@@ -25,5 +25,5 @@ def check_size(n_bytes: int, packed_bytes: int = MAX_BYTES) -> None:
     if n_bytes > limit:
         raise ValueError(
             f"The table is past the limit of {limit / 2**20:,.0f} MiB for its unpacked size. "
-            "Save larger data as a Parquet folder and use --scheduler."
+            "Save larger data as a Parquet folder and cluster it on a Dask cluster."
         )

@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from kernelclust.io._spelling import GAPS_AMONG_NUMBERS, Cells, blank_out, quoted
+from kernelclust._utils.parameters import parameter
+from kernelclust.io._spelling import MISSING_AMONG_NUMBERS, Cells, blank_out, quoted
 
-Numbers: TypeAlias = NDArray[Any]  # floats, or integers where there is no gap
+Numbers: TypeAlias = NDArray[Any]  # floats, or integers where there is no missing value
 
 _CURRENCY = r"(?:[€£¥₹]|(?:US|CA|AU|NZ|HK|[ACRS])?\$|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
 _GROUP_MARK = "[,' \N{RIGHT SINGLE QUOTATION MARK}]"
@@ -42,7 +43,7 @@ _SAMPLE = 200
 
 @dataclass(frozen=True)
 class Numerals:
-    """A column of text read as numbers, with NaN for gaps and for cells that are no number."""
+    """A column of text read as numbers, with NaN where a cell is missing or no number."""
 
     # By decimal mark. Two readings mean that the cells allow both, as 1,250 does. The mark
     # is "" where it makes no difference.
@@ -65,7 +66,7 @@ class Numerals:
         raise ValueError(
             f"Row {row + 1}, column {quoted(name)}: {quoted(cells[row].as_py())} may mean "
             f"{point[row]:g} or {comma[row]:g}, and no other cell tells which. "
-            "Name the decimal mark with --decimal '.' or --decimal ','."
+            f"Name the decimal mark: {parameter('decimal', '.')} or {parameter('decimal', ',')}."
         )
 
 
@@ -82,23 +83,21 @@ def evident_mark(cells: Sequence[str]) -> str:
 
 
 def are_plain_counts(cells: Sequence[str]) -> bool:
-    """Whether a few cells are whole numbers that are too short, or too uneven, to be a code."""
-    lengths = set(map(len, cells))
-    return all(map(_COUNT.fullmatch, cells)) and (len(lengths) > 1 or lengths in ({1}, {2}))
+    return bool(cells) and all(map(_COUNT.fullmatch, cells))
 
 
-def read_numerals(cells: Cells, gaps: Sequence[str]) -> Numerals | None:
+def read_numerals(cells: Cells, na_values: Sequence[str]) -> Numerals | None:
     """The numbers in a column of text, or None where it is mostly words."""
-    if (whole := _cast(cells, pa.int64())) is not None:
+    if (whole := _cast(cells, pa.int64())) is not None and not _has_hexadecimals(cells):
         return Numerals({"": whole})
-    gaps = [*gaps, *GAPS_AMONG_NUMBERS]
-    sample = blank_out(_spread_sample(cells), gaps).drop_null()
+    na_values = [*na_values, *MISSING_AMONG_NUMBERS]
+    sample = blank_out(_spread_sample(cells), na_values).drop_null()
     if len(sample) < _SAMPLE / 10 < len(cells):
-        sample = _spread_sample(blank_out(cells, gaps).drop_null())
+        sample = _spread_sample(blank_out(cells, na_values).drop_null())
     matches = list(filter(None, map(_NUMBER_LIKE.fullmatch, sample.to_pylist())))
     if 2 * len(matches) < len(sample):
         return None
-    cells = blank_out(cells, gaps)
+    cells = blank_out(cells, na_values)
     units = Counter(match["before"] or match["after"] or "" for match in matches)
     unit = units.most_common(1)[0][0] if units else ""
     filled = np.asarray(cells.is_valid())
@@ -117,7 +116,7 @@ def read_numerals(cells: Cells, gaps: Sequence[str]) -> Numerals | None:
 
 
 def declared_numbers(words: Iterable[str]) -> list[float]:
-    """The numbers among the words for a gap, so that -999 also stands for -999.0."""
+    """The numbers among the words for a missing value, so that -999 also stands for -999.0."""
     return [float(word.replace(",", ".")) for word in words if _DECLARED.fullmatch(word)]
 
 
@@ -132,26 +131,33 @@ def has_commas(cells: Cells) -> bool:
 
 
 def is_whole(values: Numbers) -> bool:
-    """Whether every value is a whole number or a gap."""
+    """Whether every value is a whole number or a missing value."""
     if values.dtype.kind == "i":
         return True
     return not any((part != np.rint(part))[part == part].any() for part in (values[:50], values))
 
 
 def are_exact(values: Numbers) -> bool:
-    """Whether there is no gap, and floats hold these whole numbers to the last digit."""
+    """Whether there is no missing value, and floats hold these whole numbers to the last digit."""
     return not len(values) or bool(values.min() > -(2**53) and values.max() < 2**53)
 
 
 def is_code(cells: Cells, values: Numbers) -> bool:
-    """Whether digits would be lost in a number: leading zeros, or more than a float holds."""
+    """Whether digits would be lost in a number: leading zeros or +, or more than a float holds."""
     if not is_whole(values):
         return False
     suspect = np.zeros(len(values), bool) if are_exact(values) else np.abs(values) >= 2**53
     padded = pc.starts_with(cells, "0")
+    if len(values) and np.fmax.reduce(values) >= 1e9:  # as long as a telephone number
+        padded = pc.or_(padded, pc.starts_with(cells, "+"))
     if pc.any(padded).as_py():
         suspect |= np.asarray(padded.fill_null(False)) & (values > 0)
     return bool(suspect.any() and _WHOLE.fullmatch(cells[int(suspect.argmax())].as_py().strip()))
+
+
+def _has_hexadecimals(cells: Cells) -> bool:
+    """Arrow reads 0x1f as an integer, but in a table it is a code."""
+    return any(pc.any(pc.starts_with(cells, start)).as_py() for start in ("0x", "0X"))
 
 
 def _without(unit: str, cells: Cells) -> Cells:

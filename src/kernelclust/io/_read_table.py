@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from kernelclust._utils.parameters import parameter
 from kernelclust.io import _formats as sources
 from kernelclust.io._cells import typed_table
 from kernelclust.io._delimited import read_delimited
 from kernelclust.io._dialect import Dialect, Grid, Table
-from kernelclust.io._frames import as_text
+from kernelclust.io._frames import INDEX_COLUMNS, as_text, is_numeric
+from kernelclust.io._ids import why_ids, words_of
 from kernelclust.io._limits import check_shape
-from kernelclust.io._numerals import declared_numbers
+from kernelclust.io._numerals import are_exact, declared_numbers, is_whole
 from kernelclust.io._spelling import as_words, numbered_names, unique_names
 from kernelclust.io._workbooks import read_workbook
-from kernelclust.preprocessing._roles import holds_row_names
 
 
 def read_table(
@@ -53,7 +54,7 @@ def read_table(
     sheet : str, optional
         The sheet of a workbook. By default, the first that holds a table.
     na : iterable, default=()
-        Values that mean a gap, besides blanks, NA, ? and the like.
+        Values that mean a missing value, besides blanks, NA, ? and the like.
     text : iterable of str, default=()
         Columns to keep exactly as they are written, such as ids like 1.10.
     transpose : bool, default=False
@@ -72,7 +73,7 @@ def read_table(
         If the file is damaged, ambiguous or past a limit. The message names the cause.
     """
     if decimal not in (None, ".", ","):
-        raise ValueError(f"--decimal must be '.' or ','; got {decimal!r}.")
+        raise ValueError(f"{parameter('decimal')} must be '.' or ','; got {decimal!r}.")
     like = like or Dialect()
     dialect = Dialect(
         encoding=encoding,
@@ -93,8 +94,16 @@ def read_table(
     if table.frame.empty:
         raise ValueError("The table has no rows of data.")
     for number in declared_numbers(dialect.na):
-        table = replace(table, frame=table.frame.replace(number, np.nan))
+        table = replace(table, frame=_without(number, table.frame))
     return _transposed(table) if dialect.transpose else table
+
+
+def _without(number: float, frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with `number` missing. Long integers take a type that keeps their digits."""
+    for name, column in frame.select_dtypes([np.int64, np.uint64]).items():
+        if not are_exact(column.dropna().to_numpy()):
+            frame[name] = column.convert_dtypes()
+    return frame.replace(number, np.nan)
 
 
 def _read_content(path: Path | None, dialect: Dialect, like: Dialect) -> Grid | Table:
@@ -118,7 +127,7 @@ def _transposed(table: Table) -> Table:
     check_shape(*frame.shape[::-1])
     has_header = list(frame.columns) != numbered_names(frame.shape[1])
     names = numbered_names(len(frame))
-    if holds_row_names(frame.iloc[:, 0]):
+    if _names_rows(frame):
         names = [name or "" for name in as_text(frame.iloc[:, 0]).to_pylist()]
         frame = frame.iloc[:, 1:]
     turned = pd.DataFrame(frame.to_numpy().T)
@@ -126,3 +135,12 @@ def _transposed(table: Table) -> Table:
         turned.insert(0, "id", frame.columns)
     turned.columns = pd.Index(unique_names(["id"] * has_header + names))
     return replace(table, frame=turned, form=f"{table.form}, transposed")
+
+
+def _names_rows(frame: pd.DataFrame) -> bool:
+    """Whether the first column holds ids."""
+    name, column = next(frame.items())
+    if not is_numeric(column) or name in frame.attrs.get(INDEX_COLUMNS, ()):
+        return True
+    numbers = column.dropna().to_numpy(np.float64)
+    return bool(len(numbers) and is_whole(numbers) and why_ids(numbers, words_of(str(name))))

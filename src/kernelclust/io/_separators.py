@@ -2,11 +2,13 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from kernelclust._utils.parameters import parameter
 from kernelclust.io._formats import Bytes
 from kernelclust.io._layout import common_width
 from kernelclust.io._numerals import looks_like_number
@@ -36,21 +38,20 @@ def lines(data: Bytes, start: int = 0) -> Iterator[bytes]:
     return (match[0] for match in _LINE.finditer(data, start))
 
 
+def csv_reader(text: Iterable[str], **options: Any) -> Any:
+    csv.field_size_limit(2**31 - 1)  # the module has no other way to allow cells past 128 KiB
+    return csv.reader(text, **options)
+
+
 def read_head(data: Bytes, separator: str) -> Head:
     first = _first_lines(data)
     ends = np.cumsum([0, *map(len, first)])
-    reader = csv.reader(
-        (line.decode(errors="replace") for line in first),
-        delimiter=separator,
-        skipinitialspace=True,
-    )
+    text = (line.decode(errors="replace") for line in first)
+    reader = csv_reader(text, delimiter=separator, skipinitialspace=True)
     head = Head([], [0])
-    try:
-        for row in reader:
-            head.rows.append([cell.strip() for cell in row])
-            head.offsets.append(int(ends[reader.line_num]))
-    except csv.Error:  # a cell past the module's limit: judge by the rows before it
-        pass
+    for row in reader:
+        head.rows.append([cell.strip() for cell in row])
+        head.offsets.append(int(ends[reader.line_num]))
     return head
 
 
@@ -58,7 +59,9 @@ def named_separator(name: str) -> str:
     words = {word: character for character, word in NAMES.items()} | {"space": " ", "\\t": "\t"}
     separator = words.get(name.lower(), name)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
-        raise ValueError(f"--sep must be one character, 'tab' or 'space'; got {quoted(name)}.")
+        raise ValueError(
+            f"{parameter('sep')} must be one character, 'tab' or 'space'; got {quoted(name)}."
+        )
     return separator
 
 

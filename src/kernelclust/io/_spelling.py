@@ -1,4 +1,4 @@
-"""When two spellings mean the same: names, categories and the words for a gap."""
+"""When two spellings mean the same: names, categories and the words for a missing value."""
 
 import re
 import unicodedata
@@ -9,16 +9,16 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Cells: TypeAlias = Any  # an Arrow array of text, with nulls for gaps
+Cells: TypeAlias = Any  # an Arrow array of text, with nulls for missing values
 TEXT = pa.large_string()  # as pandas holds it
 
-GAPS = (
+MISSING = (
     *("", "?", "NA", "na", "N/A", "n/a", "N/a", "n.a.", "N.A.", "<NA>"),
     *("NaN", "nan", "NAN", "NULL", "null", "Null", "\\N"),
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
 )
 # Among words these may be categories.
-GAPS_AMONG_NUMBERS = ("-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "None", "none")
+MISSING_AMONG_NUMBERS = ("-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "None", "none")
 
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 
@@ -41,18 +41,18 @@ def as_words(given: object) -> tuple[str, ...]:
     return tuple(str(value).strip() for value in values)
 
 
-def gap_spellings(words: Iterable[str] = ()) -> list[str]:
+def missing_spellings(words: Iterable[str] = ()) -> list[str]:
     return [
-        *GAPS,
+        *MISSING,
         *(case(word) for word in words for case in (str, str.lower, str.upper, str.title)),
     ]
 
 
-def blank_out(cells: Cells, gaps: Sequence[str]) -> Cells:
-    """The cells without padding, and null where they spell a gap."""
+def blank_out(cells: Cells, na_values: Sequence[str]) -> Cells:
+    """The cells without padding, and null where they spell a missing value."""
     cells = pc.utf8_trim_whitespace(cells)
-    is_gap = pc.is_in(cells, pa.array(gaps, cells.type))
-    return pc.if_else(is_gap, None, cells) if pc.any(is_gap).as_py() else cells
+    is_missing = pc.is_in(cells, pa.array(na_values, cells.type))
+    return pc.if_else(is_missing, None, cells) if pc.any(is_missing).as_py() else cells
 
 
 def numbered_names(n_columns: int) -> list[str]:
@@ -63,15 +63,34 @@ def numbered_names(n_columns: int) -> list[str]:
 def unique_names(names: Iterable[object]) -> list[str]:
     """Tidy names that all differ: a blank is "unnamed 3", a second "x" is "x (2)"."""
     taken: dict[str, int] = {}
-    unique = []
     for position, given in enumerate(names, 1):
         name = base = tidy(str(given)) or f"unnamed {position}"
-        while key(name) in taken:
-            taken[key(base)] += 1
-            name = f"{base} ({taken[key(base)]})"
-        taken[key(name)] = 1
-        unique.append(name)
-    return unique
+        while name in taken:
+            taken[base] += 1
+            name = f"{base} ({taken[base]})"
+        taken[name] = 1
+    return list(taken)
+
+
+def match_names(wanted: Iterable[str], found: Iterable[str]) -> dict[str, str]:
+    """For each wanted name that is there, the found one: as it is spelt, or else by its `key`."""
+    wanted, left = list(wanted), dict.fromkeys(found)
+    keys = set(map(key, wanted))
+
+    def uncounted(name: str) -> str:  # a model of version 1 knows `t` and `T` as "t" and "T (2)"
+        base = re.sub(r" \(\d+\)$", "", name)
+        return base if key(base) in keys else name
+
+    matched: dict[str, str] = {}
+    for of_wanted, of_found in ((tidy, str), (uncounted, str), (key, key)):
+        known = {of_found(name): name for name in reversed(left)}
+        for name in wanted:
+            if name not in matched and of_wanted(name) in known:
+                matched[name] = known.pop(of_wanted(name))
+                del left[matched[name]]
+        if len(matched) == len(wanted):
+            break
+    return matched
 
 
 def quoted(text: str) -> str:
@@ -86,3 +105,7 @@ def listed(texts: Sequence[str], at_most: int = 5) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def shape(n_rows: int, n_columns: int) -> str:
+    return f"{counted(n_rows, 'row')} x {counted(n_columns, 'column')}"

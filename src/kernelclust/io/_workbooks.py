@@ -4,16 +4,37 @@ import io
 import re
 import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
+from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
+from kernelclust._utils.parameters import parameter
 from kernelclust.io._dialect import Dialect, Grid
 from kernelclust.io._formats import ZIP_FAULTS, first_line
 from kernelclust.io._layout import find_layout
 from kernelclust.io._limits import MAX_BYTES, SMALL_BYTES, check_size
-from kernelclust.io._spelling import TEXT, blank_out, gap_spellings, key, listed, quoted
+from kernelclust.io._numerals import read_numerals
+from kernelclust.io._spelling import (
+    TEXT,
+    Cells,
+    blank_out,
+    key,
+    listed,
+    match_names,
+    missing_spellings,
+    numbered_names,
+    quoted,
+)
 
 _HEAD_ROWS = 200
 _BYTES_PER_CELL = 40
@@ -26,22 +47,29 @@ def read_workbook(data: bytes, dialect: Dialect, usual_sheet: str | None) -> Gri
             _check_unpacked_size(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet = _chosen_sheet(book, dialect.sheet, usual_sheet)
-        rows = [list(map(_text, row)) for row in sheet.to_python()]
+        cells = sheet.to_python()
     except (CalamineError, ValueError, *ZIP_FAULTS) as error:
         raise ValueError(f"The workbook cannot be read: {first_line(error)}") from None
-    while rows and not any(rows[-1]):
-        rows.pop()
+    while cells and not any(map(_text, cells[-1])):
+        cells.pop()
 
-    gaps = gap_spellings(dialect.na)
-    layout = find_layout(rows[:_HEAD_ROWS], dialect)
-    body = rows[layout.start :]
+    layout = find_layout([list(map(_text, row)) for row in cells[:_HEAD_ROWS]], dialect)
+    _fill_merged_cells(sheet, cells, layout.start)
+    body = cells[layout.start :]
+    names = layout.names or numbered_names(layout.width)
+    as_written = set(match_names(dialect.text_columns, names).values())
+    na_values = missing_spellings(dialect.na)
     columns = [
-        blank_out(pa.array([row[at] for row in body], TEXT), gaps) for at in range(layout.width)
+        _column([row[at] for row in body], na_values, as_written=name in as_written)
+        for at, name in enumerate(names)
     ]
     notes = layout.notes
     others = [name for name in book.sheet_names if name != sheet.name]
     if others and dialect.sheet is None:
-        notes = (*notes, f"Other sheets were not read: {listed(others)}. Choose one with --sheet.")
+        notes = (
+            *notes,
+            f"Other sheets were not read: {listed(others)}. Choose one with {parameter('sheet')}.",
+        )
     form = f"workbook, sheet {quoted(sheet.name)}"
     return Grid(columns, layout.names, replace(dialect, sheet=sheet.name), form, notes)
 
@@ -78,23 +106,57 @@ def _n_bytes(addresses: Sequence[tuple[bytes, ...]]) -> int:
 def _chosen_sheet(book: CalamineWorkbook, given: str | None, usual: str | None) -> CalamineSheet:
     for name in book.sheet_names:
         if key(name) == key(given or usual or ""):
-            return book.get_sheet_by_name(name, load_merged_cells=False)
+            return _sheet(book, name)
     if given:
-        raise ValueError(f"--sheet {quoted(given)} is not among {listed(book.sheet_names, 20)}.")
+        raise ValueError(
+            f"{parameter('sheet', given)} is not among {listed(book.sheet_names, 20)}."
+        )
     filled = []
-    for name in book.sheet_names:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    for each in book.sheets_metadata:
+        if each.visible != SheetVisibleEnum.Visible:
+            continue
+        sheet = _sheet(book, each.name)
         if sheet.height > 3 and sheet.width > 1:  # and so no mere cover sheet
             return sheet
         filled += [sheet] * bool(sheet.height)
     if not filled:
-        raise ValueError("The workbook is empty.")
+        raise ValueError("Its visible sheets are empty.")
     return max(filled, key=lambda sheet: sheet.height * sheet.width)
 
 
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _fill_merged_cells(sheet: CalamineSheet, cells: list[list[Any]], start: int) -> None:
+    """From row `start` on, a cell that is merged downwards gives its value to each of its rows."""
+    first_row, first_column = sheet.start or (0, 0)
+    with suppress(MergedCellsNotSupported):
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            at = left - first_column
+            if top - first_row >= start and 0 <= at < sheet.width:
+                rows = cells[top - first_row : bottom - first_row + 1]
+                for row in rows:
+                    row[at] = rows[0][at]
+
+
+def _column(cells: list[Any], na_values: list[str], *, as_written: bool) -> Cells:
+    texts = list(map(_text, cells))
+    # A stored number is never in doubt, so among numbers 1.125 must not look like thousands.
+    padded = [
+        text + "0" if text[-4:-3] == "." and isinstance(cell, float | timedelta) else text
+        for cell, text in zip(cells, texts, strict=True)
+    ]
+    if not as_written and padded != texts:
+        numerals = read_numerals(blank_out(pa.array(padded, TEXT), na_values), na_values)
+        texts = padded if numerals and not len(numerals.bad_rows) else texts
+    return blank_out(pa.array(texts, TEXT), na_values)
+
+
 def _text(cell: object) -> str:
-    if not isinstance(cell, float):
-        return str(cell).strip()
-    text = repr(cell).removesuffix(".0")
-    # A stored number is never in doubt, so 1.125 must not look like grouped thousands.
-    return text + "0" if text[-4:-3] == "." and "e" not in text else text
+    if isinstance(cell, timedelta):
+        cell = cell.total_seconds()
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()

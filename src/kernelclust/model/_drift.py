@@ -10,7 +10,7 @@ from kernelclust._utils.arrays import Floats
 from kernelclust._utils.sampling import some_rows
 from kernelclust.io._spelling import counted, listed
 from kernelclust.preprocessing._codings import QUANTILES, CategoryCoding, Column, NumberCoding
-from kernelclust.preprocessing._recipe import Content, Recipe, gaps_in
+from kernelclust.preprocessing._recipe import Content, Recipe, missing_in
 from kernelclust.preprocessing._values import Levels
 
 # The share of rows that must have moved, beyond what chance moves, to be worth a flag.
@@ -40,21 +40,21 @@ def _flags(column: Column, content: Content | None, n_before: int) -> Iterator[F
     if content is None:
         yield Flag(name, "missing column", f"{name!r} is missing, and was estimated from the rest.")
         return
-    gaps = gaps_in(content)
-    n_now = len(gaps) - int(gaps.sum())
-    if not len(gaps):
+    missing = missing_in(content)
+    n_now = len(missing) - int(missing.sum())
+    if not len(missing):
         return
-    gaps_before = min(1.0, column.n_missing / n_before)
-    if gaps.mean() - gaps_before > min(0.9, _tolerance(n_before, len(gaps))):
-        message = f"{name!r} is empty in {gaps.mean():.0%} of rows; it was {gaps_before:.0%}."
+    missing_before = min(1.0, column.n_missing / n_before)
+    if missing.mean() - missing_before > min(0.9, _tolerance(n_before, len(missing))):
+        message = f"{name!r} is empty in {missing.mean():.0%} of rows; it was {missing_before:.0%}."
         yield Flag(name, "gaps", message)
     if not n_now:
         return
-    n_known = max(1.0, n_before * (1 - gaps_before))
+    n_known = max(1.0, n_before * (1 - missing_before))
     if isinstance(coding, CategoryCoding) and isinstance(content, Levels):
         yield from _category_flags(name, coding, content, _tolerance(n_known, n_now))
     elif isinstance(coding, NumberCoding) and isinstance(content, np.ndarray):
-        yield from _number_flags(name, coding, content[~gaps], n_known)
+        yield from _number_flags(name, coding, content[~missing], n_known)
 
 
 def _tolerance(n_before: float, n_now: int) -> float:
@@ -97,7 +97,9 @@ def _category_flags(
             found.names[at] for at in np.argsort(-found.counts, kind="stable") if not seen[at]
         ]
         rows = counted(int(found.counts[~seen].sum()), "row")
-        message = f"{name!r} has unseen categories, taken as gaps, in {rows}: {listed(unseen)}."
+        message = (
+            f"{name!r} has unseen categories, taken as missing values, in {rows}: {listed(unseen)}."
+        )
         yield Flag(name, "unseen categories", message)
     shares = np.bincount(codes[seen], found.counts[seen], len(coding.levels)) / found.counts.sum()
     risen = int(np.argmax(shares - coding.shares))

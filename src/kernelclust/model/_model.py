@@ -12,10 +12,11 @@ from sklearn.utils.validation import check_array, check_is_fitted
 
 from kernelclust._numerics.predictors import Predictor
 from kernelclust._utils.arrays import Floats, Ints, Matrix
+from kernelclust._utils.parameters import parameter
 from kernelclust.io._dialect import Dialect, Table
 from kernelclust.io._frames import as_frame
 from kernelclust.io._read_table import read_table
-from kernelclust.io._spelling import key, listed, unique_names
+from kernelclust.io._spelling import key, listed, match_names, unique_names
 from kernelclust.model._drift import Flag, find_flags
 from kernelclust.model._extent import Extent
 from kernelclust.preprocessing._recipe import Prepared, Recipe
@@ -131,7 +132,7 @@ class Model:
             source = read_table(data, like=self.dialect, **reading)
             data = source.frame
         elif reading:
-            raise ValueError(f"{listed(list(reading))} applies to a file, not to rows in memory.")
+            raise ValueError(f"{parameter(min(reading))} applies to a file, not to rows in memory.")
         flags: tuple[Flag, ...] = ()
         if self.recipe is None:
             rows = _as_they_are(self._features(data), data)
@@ -185,7 +186,8 @@ class Model:
             table = table.reindex(np.where(rows.kept, np.cumsum(rows.kept) - 1, -1))
             if unlike is not None:
                 table["unlike_any_cluster"] = table["unlike_any_cluster"].eq(True)
-        id_names = unique_names([*results, *rows.ids.columns])[len(results) :]
+        # Databases and spreadsheets would take an id named "Cluster" for the result.
+        id_names = unique_names(name + " (2)" * (key(name) in results) for name in rows.ids.columns)
         ids = rows.ids.set_axis(id_names, axis="columns").reset_index(drop=True)
         return pd.concat([ids, table.reset_index(drop=True)], axis="columns").set_axis(
             rows.ids.index
@@ -202,8 +204,11 @@ class Model:
     def _features(self, data: Any) -> Matrix:
         if self.recipe is not None:
             return self.recipe.transform(data)
-        if self.feature_names and hasattr(data, "columns"):
-            data = _in_order(as_frame(data), self.feature_names)
+        if np.ma.is_masked(data):
+            data = as_frame(data)  # with NaN under the mask, which is then refused
+        elif hasattr(type(data), "columns"):
+            data = as_frame(data)
+            data = _in_order(data, self.feature_names) if self.feature_names else data
         X = check_array(data, accept_sparse="csr", dtype=[np.float64, np.float32])
         if X.shape[1] != self.n_features:
             raise ValueError(
@@ -217,11 +222,11 @@ class Model:
 
 
 def _in_order(frame: pd.DataFrame, names: tuple[str, ...]) -> pd.DataFrame:
-    position = {key(name): at for at, name in enumerate(frame.columns)}
     wanted = unique_names(names)
-    if missing := [name for name in wanted if key(name) not in position]:
+    matched = match_names(wanted, frame.columns)
+    if missing := [name for name in wanted if name not in matched]:
         raise ValueError(f"The table lacks columns that the model needs: {listed(missing)}.")
-    return frame.iloc[:, [position[key(name)] for name in wanted]]
+    return frame[[matched[name] for name in wanted]]
 
 
 def _as_they_are(X: Matrix, data: Any) -> Prepared:

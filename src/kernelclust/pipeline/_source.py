@@ -9,11 +9,13 @@ from typing import Any
 import pandas as pd
 
 from kernelclust import datasets
+from kernelclust._utils.parameters import parameter
 from kernelclust._utils.threads import serial_blas
 from kernelclust.io._dialect import Dialect
 from kernelclust.io._frames import as_frame
 from kernelclust.io._read_table import read_table
-from kernelclust.io._spelling import counted
+from kernelclust.io._spelling import as_words
+from kernelclust.io._spelling import shape as shape
 from kernelclust.preprocessing._recipe import Prepared
 from kernelclust.preprocessing._table_preparer import TablePreparer
 
@@ -31,6 +33,7 @@ class Source:
     notes: tuple[str, ...] = ()
     dialect: Dialect | None = None
     bundled: bool = False
+    path: str | None = None  # so that the result is never saved over it
     n_elsewhere: int = 0  # rows on a Dask cluster that are not in `frame`
 
     @property
@@ -52,6 +55,7 @@ class Source:
     def describe(self) -> dict[str, object]:
         return {
             "name": self.name,
+            "path": self.path,
             "reading": self.reading,
             "bundled": self.bundled,
             "notes": self.notes,
@@ -72,12 +76,16 @@ class Source:
 def open_source(data: Any, reading: Mapping[str, Any], preparing: Mapping[str, Any]) -> Source:
     """Read `data` with the options of `read_table`, and fit a `TablePreparer` with its own."""
     if isinstance(data, str | Path) and not is_bundled(data):
-        table = read_table(data, **{"text": preparing.get("ids", ()), **reading})
+        ids = as_words(preparing.get("ids"))  # several names may be joined by commas
+        text = [*as_words(reading.get("text")), *ids, *",".join(ids).split(",")]
+        table = read_table(data, **{**reading, "text": text})
         name = "standard input" if data == "-" else Path(data).absolute().name
         preparer = TablePreparer(**preparing).fit(table.frame)
-        return Source(name, table.frame, table.summary, preparer, table.notes, table.dialect)
+        return Source(
+            name, table.frame, table.summary, preparer, table.notes, table.dialect, path=str(data)
+        )
     if unused := reading.keys() - preparing.keys():
-        raise ValueError(f"The option {min(unused)!r} applies only to a file.")
+        raise ValueError(f"{parameter(min(unused))} applies only to a file.")
     if is_bundled(data):
         return _bundled(data.lower(), preparing)
     frame = as_frame(data)
@@ -120,7 +128,3 @@ def _bundled(name: str, preparing: Mapping[str, Any]) -> Source:
         (datasets.credit(name),),
         bundled=True,
     )
-
-
-def shape(n_rows: int, n_columns: int) -> str:
-    return f"{counted(n_rows, 'row')} x {counted(n_columns, 'column')}"

@@ -25,7 +25,7 @@ MOST_WEIGHT = 1.4
 _FULL_SHARE = 0.4  # of another column's variance
 _REPEATS = 0.9
 _SAMPLE_CELLS = 500_000
-_MOST_WITNESSES = 100  # of each kind, so that the work grows only linearly with the columns
+_MOST_COMPARED = 100  # columns of each kind, so that the work grows only linearly with the columns
 
 
 def weighed(
@@ -38,12 +38,12 @@ def weighed(
     )
     if not categories:
         return columns
-    numbers = [numbers[at] for at in some_rows(np.arange(len(numbers)), _MOST_WITNESSES)]
-    chosen = some_rows(np.arange(len(categories)), _MOST_WITNESSES)
-    witnesses = [*numbers, *(categories[at] for at in chosen)]
-    *starts, n_features = np.cumsum([0, *(each.n_features for each in witnesses)])
+    numbers = [numbers[at] for at in some_rows(np.arange(len(numbers)), _MOST_COMPARED)]
+    chosen = some_rows(np.arange(len(categories)), _MOST_COMPARED)
+    compared = [*numbers, *(categories[at] for at in chosen)]
+    *starts, n_features = np.cumsum([0, *(each.n_features for each in compared)])
     rows = some_rows(rows, max(500, _SAMPLE_CELLS // n_features))
-    X = np.ma.masked_invalid(encode(witnesses, contents, rows))
+    X = np.ma.masked_invalid(encode(compared, contents, rows))
     spread = X.std(axis=0).filled(0)
     standard = (X - X.mean(axis=0)).filled(0) / np.where(spread, spread, 1)
     unit = float(np.linalg.norm(spread[: len(numbers)]) / np.sqrt(len(numbers) or 1)) or 1.0

@@ -1,4 +1,4 @@
-"""Deciding what to do with each column, from its content and the user's wishes."""
+"""Deciding what to do with each column, from its content and the user's options."""
 
 import difflib
 from dataclasses import dataclass, replace
@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from kernelclust._utils.parameters import parameter
 from kernelclust._utils.sampling import some_rows
-from kernelclust.io._spelling import counted, key, listed, quoted
+from kernelclust.io._frames import INDEX_COLUMNS
+from kernelclust.io._spelling import counted, key, listed, quoted, tidy
 from kernelclust.preprocessing._category_weights import weighed
 from kernelclust.preprocessing._codings import (
     MOST_LEVELS,
@@ -19,41 +21,54 @@ from kernelclust.preprocessing._codings import (
     NumberCoding,
 )
 from kernelclust.preprocessing._imputation import Imputer
-from kernelclust.preprocessing._recipe import Content, Recipe, content, encode, gaps_in, has_values
+from kernelclust.preprocessing._recipe import (
+    Content,
+    Recipe,
+    content,
+    encode,
+    has_values,
+    missing_in,
+)
 from kernelclust.preprocessing._roles import TWO_VALUES, Role, holds_dates, holds_numbers, recognise
 from kernelclust.preprocessing._values import Levels, Values
 
-_COMMON_GAP_CODES = (-9999, -999, -99, 999, 9999, 99999)
+_COMMON_MISSING_CODES = (-9999, -999, -99, 999, 9999, 99999)
 _SAMPLE_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
 class Options:
-    """The user's choices. `named` holds the column names that each flag was given."""
+    """The user's choices. `named` holds the column names that each parameter was given."""
 
     named: dict[str, tuple[str, ...]]
     scale: str
     na: tuple[str, ...]
 
 
-def fit_recipe(frame: pd.DataFrame, wishes: Options) -> Recipe:
-    if wishes.scale not in SCALES:
-        raise ValueError(f"--scale must be one of {listed(list(SCALES))}; got {wishes.scale!r}.")
-    flags = _flags_by_column(wishes.named, list(frame.columns))
-    found = {str(name): Values(str(name), column, wishes.na) for name, column in frame.items()}
-    all_gaps = np.ones(len(frame), bool)
+def fit_recipe(frame: pd.DataFrame, options: Options) -> Recipe:
+    if options.scale not in SCALES:
+        raise ValueError(
+            f"{parameter('scale')} must be one of {listed(list(SCALES))}; got {options.scale!r}."
+        )
+    choices = _choices_by_column(options.named, list(frame.columns))
+    found = {str(name): Values(str(name), column, options.na) for name, column in frame.items()}
+    all_missing = np.ones(len(frame), bool)
     for name, values in found.items():
-        if all_gaps.any() and not flags[name] & {"--drop", "--label"}:
-            all_gaps &= values.gaps
-    n_rows = len(frame) - int(all_gaps.sum())
+        if all_missing.any() and not choices[name] & {"drop", "label"}:
+            all_missing &= values.missing
+    n_rows = len(frame) - int(all_missing.sum())
 
-    columns = [_chosen(found[name], flags[name], wishes, n_rows) for name in found]
+    for name in choices.keys() & frame.attrs.get(INDEX_COLUMNS, ()):
+        choices[name] = choices[name] or {"ids"}
+    columns = [_chosen(found[name], choices[name], options, n_rows) for name in found]
     contents = {each.name: content(each, found[each.name]) for each in columns if not each.action}
     if not contents:
         roles = ", ".join(f"{quoted(each.name)} ({each.role})" for each in columns[:6])
-        raise ValueError(f"No column is left to cluster: {roles}. Choose some with --columns.")
+        raise ValueError(
+            f"No column is left to cluster: {roles}. Choose some with {parameter('columns')}."
+        )
     columns = [
-        _coded(each, contents[each.name], wishes.scale, flags[each.name])
+        _coded(each, contents[each.name], options.scale, choices[each.name])
         if each.name in contents
         else each
         for each in columns
@@ -63,13 +78,13 @@ def fit_recipe(frame: pd.DataFrame, wishes: Options) -> Recipe:
     used = [column for column in columns if column.used]
     size = max(200, _SAMPLE_CELLS // max(50, sum(column.n_features for column in used)))
     filler = Imputer.fit(encode(used, contents, some_rows(rows, size)))
-    return Recipe(tuple(columns), wishes.na, filler, len(rows))
+    return Recipe(tuple(columns), options.na, filler, len(rows))
 
 
-def _flags_by_column(named: dict[str, tuple[str, ...]], names: list[str]) -> dict[str, set[str]]:
-    known = {key(name): name for name in names}
-    flags: dict[str, set[str]] = {name: set() for name in names}
-    for flag, words in named.items():
+def _choices_by_column(named: dict[str, tuple[str, ...]], names: list[str]) -> dict[str, set[str]]:
+    known = {key(name): name for name in reversed(names)}
+    choices: dict[str, set[str]] = {name: set() for name in names}
+    for choice, words in named.items():
         # Names may be joined by commas, unless a column's own name holds them.
         for word in (
             w for each in words for w in ([each] if key(each) in known else each.split(","))
@@ -79,54 +94,56 @@ def _flags_by_column(named: dict[str, tuple[str, ...]], names: list[str]) -> dic
                 hint = (
                     f"Did you mean {listed(close)}?" if close else f"There are {listed(names, 20)}."
                 )
-                raise ValueError(f"{flag} {quoted(word)}: there is no such column. {hint}")
-            flags[known[key(word)]].add(flag)
-    for name, given in flags.items():
-        if len(given) > 1 and given != {"--columns", "--categorical"}:
-            raise ValueError(f"Column {quoted(name)} is named by {' and '.join(sorted(given))}.")
-    return flags
+                raise ValueError(f"{parameter(choice, word)}: there is no such column. {hint}")
+            choices[tidy(word) if tidy(word) in choices else known[key(word)]].add(choice)
+    for name, given in choices.items():
+        if len(given) > 1 and given != {"columns", "categorical"}:
+            both = " and ".join(map(parameter, sorted(given)))
+            raise ValueError(f"Column {quoted(name)} is named by {both}.")
+    return choices
 
 
-def _chosen(values: Values, flags: set[str], wishes: Options, n_rows: int) -> Column:
+def _chosen(values: Values, choices: set[str], options: Options, n_rows: int) -> Column:
     """The column with its role. Its action is still empty if it is to be used."""
 
     def column(role: Role, action: str = "") -> Column:
-        return Column(values.name, role, action, int(values.gaps.sum()))
+        return Column(values.name, role, action, int(values.missing.sum()))
 
-    if "--label" in flags:
+    if "label" in choices:
         return column("label", "held out, to compare the clusters with")
-    if "--id" in flags:
+    if "ids" in choices:
         return column("id", "copied to the output, not clustered")
-    if "--drop" in flags:
+    if "drop" in choices:
         return column("dropped", "left out, as asked")
-    if flags and not values.gaps.all():
-        if "--categorical" in flags:
+    if choices and not values.missing.all():
+        if "categorical" in choices:
             return column("category")
         if holds_dates(values):
             return column("date")
         return column("number" if holds_numbers(values, codes_too=True) else "category")
     role, reason = recognise(values, n_rows)
+    way_back = f" ({parameter('columns')} uses it)"
     if role == "id":
-        return column(role, f"{reason}: copied to the output, not clustered (--columns uses it)")
-    if wishes.named["--columns"] and not flags:
-        return column("dropped", "left out: not among --columns")
-    if reason == TWO_VALUES and wishes.scale == "none":
+        return column(role, f"{reason}: copied to the output, not clustered{way_back}")
+    if options.named["columns"] and not choices:
+        return column("dropped", f"left out: not among {parameter('columns')}")
+    if reason == TWO_VALUES and options.scale == "none":
         return column("number")
     if role in ("number", "category"):
         return column(role)
-    usable = role != "constant" and not values.gaps.all()
-    return column(role, f"{reason}: left out{' (--columns uses it)' * usable}")
+    usable = role != "constant" and not values.missing.all()
+    return column(role, f"{reason}: left out{way_back * usable}")
 
 
-def _coded(column: Column, content: Content, scale: str, flags: set[str]) -> Column:
+def _coded(column: Column, content: Content, scale: str, choices: set[str]) -> Column:
     coding: NumberCoding | CategoryCoding
-    n_missing = int(gaps_in(content).sum())
+    n_missing = int(missing_in(content).sum())
     if isinstance(content, Levels):
-        coding = CategoryCoding.fit(content, may_be_rating="--categorical" not in flags)
+        coding = CategoryCoding.fit(content, may_be_rating="categorical" not in choices)
         n_levels = len(coding.levels)
         steps = [f"{n_levels:,} categories" if n_levels > 1 else "1 category"]
         if coding.ratings:
-            steps = ["a rating, kept in its order (--categorical ignores that)"]
+            steps = [f"a rating, kept in its order ({parameter('categorical')} ignores that)"]
         if n_levels > MOST_LEVELS:
             steps.append(f"the rarest {n_levels - MOST_LEVELS:,} pooled")
         if content.n_respelt:
@@ -137,17 +154,18 @@ def _coded(column: Column, content: Content, scale: str, flags: set[str]) -> Col
         steps = ["as days"] * (column.role == "date") + [SCALES[scale]]
         if coding.caps != NO_CAPS:
             n_capped = int(np.count_nonzero(numbers != numbers.clip(*coding.caps)))
-            steps.append(f"{counted(n_capped, 'wild value')} capped (--scale robust does not)")
-        if (code := _likely_gap_code(numbers, coding)) is not None:
-            steps.append(f"{code} taken as a value (--na {code} makes it a gap)")
+            robust = parameter("scale", "robust")
+            steps.append(f"{counted(n_capped, 'wild value')} capped ({robust} does not)")
+        if (code := _likely_missing_code(numbers, coding)) is not None:
+            steps.append(f"{code} taken as a value ({parameter('na', code)} makes it missing)")
     if n_missing:
-        steps.append("gaps filled")
+        steps.append("missing values filled")
     return replace(column, action=", ".join(steps), n_missing=n_missing, coding=coding)
 
 
-def _likely_gap_code(numbers: NDArray[np.float64], coding: NumberCoding) -> int | None:
+def _likely_missing_code(numbers: NDArray[np.float64], coding: NumberCoding) -> int | None:
     """A value such as -999 that lies far from all the others."""
-    for code in _COMMON_GAP_CODES:
+    for code in _COMMON_MISSING_CODES:
         if code in (coding.deciles[0], coding.deciles[-1]):
             others = numbers[numbers != code]
             if len(others) and np.abs(others - code).min() > np.ptp(others):

@@ -37,7 +37,7 @@ class NumberCoding:
 
     @classmethod
     def fit(cls, numbers: NDArray[np.float64], scale: str) -> "NumberCoding":
-        """From a column's values, without its gaps."""
+        """From a column's values, without its missing values."""
         sample = np.sort(some_rows(numbers, _QUANTILE_SAMPLE))
         deciles = sample[np.rint(QUANTILES * (len(sample) - 1)).astype(int)]
         deciles[[0, -1]] = numbers.min(), numbers.max()
@@ -110,7 +110,7 @@ class CategoryCoding:
         return np.array([code_of.get(each, -1) for each in found.keys], dtype=np.intp)
 
     def features(self, codes: NDArray[np.intp]) -> NDArray[np.float64]:
-        """Features x rows, from places in `levels`. The place -1 is a gap."""
+        """Features x rows, from places in `levels`. The place -1 is a missing value."""
         if self.ratings:
             return np.array([*self.ratings, np.nan], np.float64)[None, codes] * self.distance
         height = self.distance if len(self.levels) == 2 else self.distance / np.sqrt(2)
@@ -129,9 +129,9 @@ class Column:
     role : str
         "number", "category", "date", "id", "text", "constant", "empty", "dropped" or "label".
     action : str
-        What was done and why, with the flag that changes it.
+        What was done and why, with the option that changes it.
     n_missing : int
-        The gaps in the column.
+        The missing values in the column.
     """
 
     name: str

@@ -1,6 +1,6 @@
-"""Filling a row's gaps from its other values.
+"""Filling a row's missing values from its other values.
 
-A column's mean would put the row between the clusters, where rows with the same gap then
+A column's mean would put the row between the clusters, where rows with the same missing value then
 form a false cluster. The expected value under probabilistic PCA keeps it near its own.
 """
 
@@ -26,7 +26,7 @@ class Imputer:
 
     @classmethod
     def fit(cls, X: NDArray[np.float64]) -> "Imputer":
-        """From features with NaN for gaps."""
+        """From features with NaN for missing values."""
         n_features = X.shape[1]
         known = ~np.isnan(X)
         n_known = np.maximum(known.sum(axis=0), 1)
@@ -48,7 +48,7 @@ class Imputer:
         return filler
 
     def filled(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
-        """`X`, with its gaps filled in place."""
+        """`X`, with its missing values filled in place."""
         incomplete = np.flatnonzero(np.isnan(X).any(axis=1))
         if not len(incomplete):
             return X

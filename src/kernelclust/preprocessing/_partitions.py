@@ -12,8 +12,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from kernelclust.io._formats import arrow_frame, first_line, parquet_dataset
+from kernelclust.io._frames import ROW_NUMBERS
 from kernelclust.preprocessing._recipe import Recipe, has_values
-from kernelclust.preprocessing._values import ROW_NUMBERS
 
 SAMPLE_ROWS = 100_000
 _SAMPLE_CELLS = 10_000_000
@@ -34,10 +34,10 @@ def read_partitions(path: str | os.PathLike[str]) -> Any:
         dataset = parquet_dataset(location)
         parts = [part for file in dataset.get_fragments() for part in _row_group_runs(file)]
     except (pa.ArrowException, OSError) as error:
-        raise ValueError(f"--scheduler needs Parquet data: {first_line(error)}") from None
+        raise ValueError(f"A Dask cluster needs Parquet data: {first_line(error)}") from None
     if not parts:
         raise ValueError("The table has no rows of data.")
-    meta = arrow_frame(dataset.schema.empty_table())
+    meta = arrow_frame(dataset.schema.empty_table(), parts[:1])
     firsts = np.cumsum([1, *(sum(group.num_rows for group in part.row_groups) for part in parts)])
     return dd.from_map(
         _read_part, parts, firsts[:-1], args=[dataset.schema], meta=meta, enforce_metadata=False
@@ -56,7 +56,7 @@ def _row_group_runs(file: Any) -> list[Any]:
 
 
 def _read_part(part: Any, first: int, schema: Any) -> pd.DataFrame:
-    frame = arrow_frame(part.to_table(schema=schema))
+    frame = arrow_frame(part.to_table(schema=schema), [part])
     return frame.set_axis(pd.RangeIndex(first, first + len(frame), name=ROW_NUMBERS))
 
 
@@ -75,10 +75,10 @@ def sample_rows(frame: Any) -> pd.DataFrame:
 
 
 def with_full_counts(recipe: Recipe, frame: Any) -> Recipe:
-    """A recipe fitted on a sample, with the gaps of all rows counted."""
+    """A recipe fitted on a sample, with the missing values of all rows counted."""
 
     def count(part: pd.DataFrame) -> list[int]:
-        return [int(values.gaps.sum()) for values in recipe.match(part)[1].values()]
+        return [int(values.missing.sum()) for values in recipe.match(part)[1].values()]
 
     totals = np.sum(_each_partition(count, frame), axis=0).tolist()
     pairs = zip(recipe.columns, totals, strict=True)

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kernelclust.io._frames import as_frame
-from kernelclust.io._spelling import counted, key, listed, numbered_names
+from kernelclust.io._spelling import counted, listed, match_names, numbered_names
 from kernelclust.preprocessing._codings import CategoryCoding, Column, NumberCoding
 from kernelclust.preprocessing._imputation import Imputer
 from kernelclust.preprocessing._values import Levels, Values
@@ -32,7 +32,7 @@ class Prepared:
     X : ndarray of shape (n_kept, n_features)
         The features.
     values : pandas.DataFrame of n_kept rows
-        The used columns in their own units, with their gaps.
+        The used columns in their own units, with their missing values.
     ids : pandas.DataFrame of n_rows rows
         The id columns.
     label : pandas.Categorical of length n_kept, or None
@@ -69,10 +69,11 @@ class Recipe:
         found = list(frame.columns)
         if numbered_names(len(found)) == found or numbered_names(len(names)) == names:
             found = self._names_by_position(len(found))
-        known = {key(name): name for name in names}
-        pairs = zip(map(key, found), frame.items(), strict=True)
-        matched = {known[each]: column for each, (_, column) in pairs if each in known}
-        return frame, {name: Values(name, column, self.na) for name, column in matched.items()}
+        columns = dict(zip(found, (column for _, column in frame.items()), strict=True))
+        matched = match_names(names, found)
+        return frame, {
+            name: Values(name, columns[matched[name]], self.na) for name in names if name in matched
+        }
 
     def transform(self, table: Any) -> NDArray[np.float64]:
         frame, found = self.match(table)
@@ -148,18 +149,18 @@ def content(column: Column, values: Values) -> Content:
     return values.days() if column.role == "date" else values.checked_numbers()
 
 
-def gaps_in(content: Content) -> NDArray[np.bool_]:
+def missing_in(content: Content) -> NDArray[np.bool_]:
     return content.codes < 0 if isinstance(content, Levels) else np.isnan(content)
 
 
 def has_values(contents: Iterable[Content]) -> NDArray[np.bool_]:
-    return ~np.asarray(functools.reduce(np.logical_and, map(gaps_in, contents)))
+    return ~np.asarray(functools.reduce(np.logical_and, map(missing_in, contents)))
 
 
 def encode(
     used: list[Column], contents: dict[str, Content], rows: NDArray[np.intp]
 ) -> NDArray[np.float64]:
-    """The features of some rows, with NaN for gaps and for columns that are not there."""
+    """The features of some rows, with NaN for missing values and for columns that are not there."""
     stops = np.cumsum([column.n_features for column in used])
     encoders = [_encoder(column, contents.get(column.name)) for column in used]
     X = np.empty((len(rows), stops[-1]))
@@ -174,7 +175,7 @@ def encode(
 
 
 def _encoder(column: Column, content: Content | None) -> Callable[[NDArray[np.intp]], Any]:
-    """The function from row numbers to the column's features. An unseen category is a gap."""
+    """The function from row numbers to the column's features. An unseen category is missing."""
     coding = column.coding
     if isinstance(coding, CategoryCoding) and isinstance(content, Levels):
         known = np.append(coding.known_codes(content), -1)

@@ -9,7 +9,15 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from kernelclust.io._frames import is_dated, is_numeric
-from kernelclust.io._numerals import is_code, is_whole, looks_like_number
+from kernelclust.io._ids import (
+    FEW_VALUES,
+    ID_WORDS,
+    is_named_as_code,
+    seldom_repeat,
+    why_ids,
+    words_of,
+)
+from kernelclust.io._numerals import are_exact, is_code, is_whole, looks_like_number
 from kernelclust.preprocessing._values import Values
 
 Role: TypeAlias = Literal[
@@ -18,14 +26,9 @@ Role: TypeAlias = Literal[
 
 TWO_VALUES = "two values"
 
-_MOST_GAPS = 2 / 3
-_FEW_VALUES = 12
+_MOST_MISSING = 2 / 3
 _SAMPLE = 500
 
-_ID_WORDS = {"id", "ids", "uuid", "guid", "zip", "zipcode", "postcode", "phone"}
-_LAST_ID_WORDS = {"code", "key"}
-# These also name counts and scores, so the values must look like ids as well.
-_WEAK_ID_WORDS = {"no", "nr", "num", "number", "index", "idx", "row", "#"}
 _DATE_WORDS = {"date", "datum", "timestamp", "dob", "born", "created", "updated", "joined"}
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _TIME = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?\s?(?:[ap]m)?\s?(?:z|utc|[-+]\d\d:?\d\d)?"
@@ -38,7 +41,7 @@ _DATE = re.compile(
 
 def recognise(values: Values, n_rows: int) -> tuple[Role, str]:
     """The role of a column among `n_rows` rows with values, and the reason if there is one."""
-    n_filled = len(values.gaps) - int(values.gaps.sum())
+    n_filled = len(values.missing) - int(values.missing.sum())
     if not n_filled:
         return "empty", "no values"
     if is_dated(values.column):
@@ -47,15 +50,9 @@ def recognise(values: Values, n_rows: int) -> tuple[Role, str]:
         role, reason = _role_of_numbers(values)
     else:
         role, reason = _role_of_words(values)
-    if role in ("number", "category") and n_filled < (1 - _MOST_GAPS) * n_rows:
+    if role in ("number", "category") and n_filled < (1 - _MOST_MISSING) * n_rows:
         return "empty", f"{1 - n_filled / n_rows:.0%} empty"
     return role, reason
-
-
-def holds_row_names(column: "pd.Series[Any]") -> bool:
-    """Whether a first column names the rows."""
-    values = Values(str(column.name), column)
-    return not is_numeric(column) or recognise(values, len(column))[0] == "id"
 
 
 def holds_dates(values: Values) -> bool:
@@ -67,17 +64,18 @@ def holds_dates(values: Values) -> bool:
 
 def holds_numbers(values: Values, *, codes_too: bool = False) -> bool:
     """Whether the column is meant as numbers, so that a word in it is a mistake."""
-    if is_numeric(values.column):
-        return True
+    if is_numeric(values.column):  # integers that a float would round are codes
+        is_integer = values.column.dtype.kind != "f"
+        return codes_too or not is_integer or are_exact(values.column.dropna().to_numpy())
     if isinstance(values.column.dtype, pd.CategoricalDtype) or values.numbers is None:
         return False
     if not len(values.bad_rows):
         return codes_too or not is_code(values.text, values.numbers)
-    if _ID_WORDS.intersection(_words(values.name)):
+    if ID_WORDS.intersection(words_of(values.name)):
         return False
     n_bad = len(values.bad_rows)
     share = n_bad / (n_bad + np.isfinite(values.numbers).sum())
-    if len(pd.unique(values.numbers)) <= _FEW_VALUES:  # such as 1, 2, 3 and "4+"
+    if len(pd.unique(values.numbers)) <= FEW_VALUES:  # such as 1, 2, 3 and "4+"
         return bool(n_bad == 1 or share < 0.02)
     words = values.text.take(values.bad_rows[:_SAMPLE]).unique().to_pylist()
     return bool(share < 0.1) or len(words) <= 3 or all(map(looks_like_number, words))
@@ -89,10 +87,10 @@ def _role_of_numbers(values: Values) -> tuple[Role, str]:
     if not len(numbers):
         return "number", ""
     low, high = numbers.min(), numbers.max()
-    faultless = len(numbers) + values.gaps.sum() == len(values.gaps)
+    faultless = len(numbers) + values.missing.sum() == len(values.missing)
     if faultless and high <= low + 4 * np.spacing(abs(low)):
         return "constant", "only one value"
-    if is_whole(numbers) and (found := _role_of_whole_numbers(numbers, _words(values.name))):
+    if is_whole(numbers) and (found := _role_of_whole_numbers(numbers, words_of(values.name))):
         return found
     if faultless and len(numbers) > 2 and ((numbers == low) | (numbers == high)).all():
         return "category", TWO_VALUES
@@ -100,31 +98,13 @@ def _role_of_numbers(values: Values) -> tuple[Role, str]:
 
 
 def _role_of_whole_numbers(numbers: NDArray[Any], words: list[str]) -> tuple[Role, str] | None:
-    n_rows, low, high = len(numbers), numbers.min(), numbers.max()
+    low, high = numbers.min(), numbers.max()
     serial = low > 10_000 and high < 70_000  # days as spreadsheets count them
     if _DATE_WORDS.intersection(words[-1:] + words[:1]) and (serial or low > 19_000_000):
         return "date", "dates as serial numbers"
-    steps = np.diff(numbers)
-    if n_rows > 2 and max(np.mean(steps == 1), np.mean(steps == -1)) >= 0.75:
-        return "id", "a counter"
-    named = bool(_ID_WORDS.intersection(words) or _LAST_ID_WORDS.intersection(words[-1:]))
-    weakly_named = bool(_WEAK_ID_WORDS.intersection(words[-1:])) or words == ["unnamed", "1"]
-    if not (named or weakly_named) and len(pd.unique(numbers[:_SAMPLE])) < min(n_rows, _SAMPLE):
-        return None
-    counts = np.unique(numbers, return_counts=True)[1]
-    if named:
-        many = _too_many(len(counts), n_rows) or len(counts) > 50
-        return ("id", "named as an id") if many else ("category", "named as a code")
-    if weakly_named and len(counts) > n_rows / 4 and counts.max() <= 4 and n_rows > _FEW_VALUES:
-        return "id", "named as an id"
-    if len(counts) < n_rows:
-        return None
-    # Measurements drawn from such a range would have repeated about this often.
-    expected_repeats = n_rows * (n_rows - 1) / 2 / (high - low + 1)
-    same_long_length = low >= 1e8 and int(np.log10(low)) == int(np.log10(high))
-    if expected_repeats > 8 or (same_long_length and n_rows > _FEW_VALUES):
-        return "id", "whole numbers that never repeat"
-    return None
+    if reason := why_ids(numbers, words):
+        return "id", reason
+    return ("category", "named as a code") if is_named_as_code(words) else None
 
 
 def _role_of_words(values: Values) -> tuple[Role, str]:
@@ -141,23 +121,11 @@ def _role_of_words(values: Values) -> tuple[Role, str]:
     n_distinct = len(counts) if len(counts) > 10_000 else len(values.levels.names)
     if n_distinct == 1:
         return "constant", "only one value"
-    if _too_many(n_distinct, n_filled):
+    if seldom_repeat(n_distinct, n_filled):
         return "id", f"{n_distinct:,} different values in {n_filled:,} rows"
     return "category", ""
-
-
-def _too_many(n_distinct: int, n_rows: int) -> bool:
-    """Whether values repeat too seldom to make groups."""
-    if n_distinct == n_rows:
-        return n_rows > 2
-    return n_distinct > 1000 or n_distinct > max(_FEW_VALUES, n_rows / 4)
 
 
 def _sample(values: Values) -> list[str]:
     filled = values.text.drop_null()
     return list(filled[:: max(1, len(filled) // _SAMPLE)].to_pylist())
-
-
-def _words(name: str) -> list[str]:
-    """The words of a name such as "customerID" or "Sample number"."""
-    return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())

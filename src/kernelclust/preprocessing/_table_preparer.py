@@ -21,9 +21,9 @@ class TablePreparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turn a raw table into features that can be clustered.
 
     Ids, dates, free text, constants and mostly empty columns are left out. Numbers are scaled,
-    categories become indicators that cannot swamp them, and gaps are filled from the rest of
-    the row. It takes pandas, polars and Dask frames, and arrays. Names match in any letter
-    case; the columns of an array are named "column 1", "column 2" and so on.
+    categories become indicators that cannot swamp them, and missing values are filled from the
+    rest of the row. It takes pandas, polars and Dask frames, and arrays. Names match in any
+    letter case; the columns of an array are named "column 1", "column 2" and so on.
 
     Parameters
     ----------
@@ -40,7 +40,7 @@ class TablePreparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     scale : {"standard", "robust", "range", "none"}, default="standard"
         Scale numbers by their standard deviation, their quartiles, their range, or not at all.
     na : list, default=()
-        Values that mean a gap, besides blanks, NA, ? and the like.
+        Values that mean a missing value, besides blanks, NA, ? and the like.
 
     Attributes
     ----------
@@ -82,14 +82,8 @@ class TablePreparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             )
         if len(frame) == 1:
             raise ValueError("The table has one row, and one sample cannot be clustered.")
-        named = {
-            "--label": self.label,
-            "--id": self.ids,
-            "--columns": self.columns,
-            "--drop": self.drop,
-            "--categorical": self.categorical,
-        }
-        words = {flag: as_words(given) for flag, given in named.items()}
+        choices = ("label", "ids", "columns", "drop", "categorical")
+        words = {choice: as_words(getattr(self, choice)) for choice in choices}
         self.recipe_ = fit_recipe(frame, Options(words, self.scale, as_words(self.na)))
         if partitions.is_partitioned(X):
             self.recipe_ = partitions.with_full_counts(self.recipe_, X)
@@ -116,7 +110,7 @@ class TablePreparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self.recipe_.columns
 
     def account(self) -> pd.DataFrame:
-        """What was done to each column: its name, role, number of gaps and the action taken."""
+        """What was done to each column: its name, role, missing values and the action."""
         check_is_fitted(self)
         rows = [(each.name, each.role, each.n_missing, each.action) for each in self.columns_]
         return pd.DataFrame(rows, columns=["column", "role", "missing", "action"])

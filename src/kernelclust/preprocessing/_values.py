@@ -11,12 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from kernelclust.io._frames import as_text, is_dated, is_numeric
+from kernelclust._utils.parameters import parameter
+from kernelclust.io._frames import ROW_NUMBERS, as_text, is_dated, is_numeric
 from kernelclust.io._numerals import Numerals, declared_numbers, has_commas, read_numerals
-from kernelclust.io._spelling import Cells, blank_out, gap_spellings, key, quoted, tidy
-
-# The name of an index that places a part's rows in the whole table, counting from 1.
-ROW_NUMBERS = "row of the table"
+from kernelclust.io._spelling import Cells, blank_out, key, missing_spellings, quoted, tidy
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class Levels:
     """The categories of a column in alphabetical order, each in its commonest spelling."""
 
     names: list[str]
-    codes: NDArray[np.intp]  # per row; -1 is a gap
+    codes: NDArray[np.intp]  # per row; -1 is a missing value
     n_respelt: int
 
     @cached_property
@@ -49,7 +47,7 @@ class Values:
 
     @cached_property
     def text(self) -> Cells:
-        return blank_out(as_text(self.column), gap_spellings(self.na))
+        return blank_out(as_text(self.column), missing_spellings(self.na))
 
     @cached_property
     def numerals(self) -> Numerals | None:
@@ -58,7 +56,7 @@ class Values:
 
     @cached_property
     def numbers(self) -> NDArray[np.float64] | None:
-        """The numbers, NaN for a gap or a bad cell; None for a column of words."""
+        """The numbers, NaN for a missing value or a bad cell; None for a column of words."""
         if is_numeric(self.column):
             numbers = self.column.to_numpy(np.float64, na_value=np.nan)
         elif self.numerals is None:
@@ -72,13 +70,13 @@ class Values:
 
     @cached_property
     def bad_rows(self) -> NDArray[np.intp]:
-        """The rows that hold neither a number nor a gap."""
+        """The rows that hold neither a number nor a missing value."""
         if is_numeric(self.column):
             return np.empty(0, np.intp)
         return self.numerals.bad_rows if self.numerals else np.flatnonzero(self.text.is_valid())
 
     @cached_property
-    def gaps(self) -> NDArray[np.bool_]:
+    def missing(self) -> NDArray[np.bool_]:
         if self.numbers is None or len(self.bad_rows):
             return np.asarray(self.text.is_null())
         return np.isnan(self.numbers)
@@ -86,7 +84,7 @@ class Values:
     @cached_property
     def levels(self) -> Levels:
         if is_numeric(self.column):
-            codes, found = pd.factorize(self.column.mask(self.gaps), sort=True)
+            codes, found = pd.factorize(self.column.mask(self.missing), sort=True)
             return Levels(as_text(pd.Series(found)).to_pylist(), codes, 0)
         text = self.text.combine_chunks() if isinstance(self.text, pa.ChunkedArray) else self.text
         coded = pc.dictionary_encode(text)
@@ -114,6 +112,8 @@ class Values:
     def days(self) -> NDArray[np.float64]:
         """Dates as days since 1970."""
         text = self.column if is_dated(self.column) else self.text.to_pandas()
+        if isinstance(text.dtype, pd.PeriodDtype):
+            text = text.dt.start_time
         dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
         unread = dates.isna().to_numpy() & text.notna().to_numpy()
         self._refuse(np.flatnonzero(unread), "is not a date written as 2024-01-31")
@@ -127,5 +127,6 @@ class Values:
             raise ValueError(
                 f"Row {row}, column {quoted(self.name)}: "
                 f"{quoted(self.text[int(rows[0])].as_py())} {fault}{more}. Mend the cell, "
-                "declare it a gap with --na, or leave the column out with --drop."
+                f"declare it a missing value with {parameter('na')}, or leave the column out "
+                f"with {parameter('drop')}."
             )

@@ -1,37 +1,64 @@
-"""Output that appears whole or not at all, and never replaces an earlier result unasked."""
+"""Output that appears whole or not at all, and replaces nothing but an earlier result."""
 
 import glob
+import json
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
+
+from kernelclust._utils.parameters import parameter
 
 LABELS_FILE, MODEL_FILE, RESULTS_FILE = "labels.csv", "model.kcm", "results.csv"
-# summary.json arrives last and leaves first, so a folder that has it holds a whole result.
-RESULT_FILES = (
-    LABELS_FILE, MODEL_FILE, RESULTS_FILE, "results.md", "results.tex", "runs.csv",
-    "report.html", "summary.json",
-)  # fmt: skip
+_SUMMARY_FILE = "summary.json"
+RESULT_FILES = ("report.html", _SUMMARY_FILE)  # those that every result has
+CLUSTER_FILES = (LABELS_FILE, MODEL_FILE, *RESULT_FILES)
+COMPARE_FILES = (RESULTS_FILE, "results.md", "results.tex", "runs.csv", *RESULT_FILES)
+# What a summary's "command" stands for. A result with other files lists them under "files".
+_USUAL_FILES = {"cluster": CLUSTER_FILES, "compare": COMPARE_FILES, "reproduce": COMPARE_FILES}
 _RANDOM_LETTERS = 8  # in the name of a temporary folder
+
+
+def own_files(folder: Path) -> list[str]:
+    """The files that the result in `folder` lists as its own; none if there is no result."""
+    if not (summary := _summary_in(folder)):
+        return []
+    names = summary.get("files", _USUAL_FILES[summary["command"]])
+    return _summary_last([path for path in folder.iterdir() if path.name in names])
 
 
 def check_destination(
     folder: Path, names: Sequence[str], *, force: bool, inputs: Sequence[str | Path] = ()
 ) -> None:
-    """Raise now whatever would stop `names` from being written to `folder` after the work."""
-    for path in (folder / name for name in names):
-        if not path.exists():
-            continue
-        if path.is_dir():
-            raise IsADirectoryError(f"{path} is a folder; give another --out.")
-        if any(Path(each).exists() and path.samefile(each) for each in inputs):
-            raise FileExistsError(f"{path} is an input of this command; give another --out.")
-        if not force:
-            raise FileExistsError(f"{path} already exists; give another --out, or add --force.")
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    """Raise now whatever would stop a result with these files from being written to `folder`."""
+    earlier = own_files(folder)
+    for name in dict.fromkeys([*names, *earlier]):
+        check_file(folder / name, force=force or name not in earlier, inputs=inputs)
+        if name not in earlier and (folder / name).exists():
+            raise FileExistsError(
+                f"{folder / name} exists and is no part of an earlier result, so it is never "
+                "replaced. Move it, or write elsewhere."
+            )
+
+
+def check_file(path: Path, *, force: bool, inputs: Sequence[str | Path] = ()) -> None:
+    """Raise now whatever would stop `path` from being written after the work."""
+    for given in map(Path, filter(_is_read, inputs)):
+        places = (path, *path.resolve().parents) if given.is_dir() else (path,)
+        if any(place.exists() and place.samefile(given) for place in places):
+            relation = "lies in the input folder" if given.is_dir() else "is the input"
+            raise FileExistsError(f"{path} {relation} {given}. Write elsewhere.")
+    if path.is_dir():
+        raise IsADirectoryError(f"{path} is a folder. Write elsewhere.")
+    if path.exists() and not force:
+        raise FileExistsError(
+            f"{path} already exists. Write elsewhere, or add {parameter('force', True)}."
+        )
+    nearest = next(place for place in path.absolute().parents if place.exists())
     if not nearest.is_dir():
-        raise NotADirectoryError(f"{nearest} is a file, not a folder; give another --out.")
+        raise NotADirectoryError(f"{nearest} is a file, not a folder. Write elsewhere.")
     try:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
@@ -53,9 +80,14 @@ def staged(folder: Path, *, force: bool) -> Iterator[Path]:
             stage = Path(scratch, "new")  # unlike `scratch`, it gets the user's usual permissions
             stage.mkdir()
             yield stage
-            check_destination(folder, RESULT_FILES, force=force)
+            names, summary = _summary_last(list(stage.iterdir())), _summary_in(stage)
+            if summary and names != own_files(stage):
+                listing = json.dumps(summary | {"files": names}, indent=2)
+                (stage / _SUMMARY_FILE).write_text(listing + "\n")
+            source = summary.get("data", {}).get("path")
+            check_destination(folder, names, force=force, inputs=[source] if source else [])
             if folder.exists():
-                _exchange(stage, folder, aside=Path(scratch))
+                _exchange(stage, names, folder, aside=Path(scratch))
             else:
                 stage.rename(folder)
     except OSError as error:
@@ -67,11 +99,31 @@ def staged(folder: Path, *, force: bool) -> Iterator[Path]:
             shutil.rmtree(stale, ignore_errors=True)
 
 
-def _exchange(stage: Path, folder: Path, aside: Path) -> None:
+def _summary_in(folder: Path) -> dict[str, Any]:
+    """The summary of the result in `folder`. Another program's summary.json counts as none."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        summary: dict[str, Any] = json.loads((folder / _SUMMARY_FILE).read_bytes())
+        if summary["command"] in _USUAL_FILES and summary["version"]:
+            return summary
+    return {}
+
+
+def _summary_last(paths: Sequence[Path]) -> list[str]:
+    """The summary arrives last and leaves first, so a folder that has it holds a whole result."""
+    return sorted((path.name for path in paths), key=lambda name: (name == _SUMMARY_FILE, name))
+
+
+def _is_read(given: str | Path) -> bool:
+    """Whether an input is a path. A folder does not hide the bundled data set of its name."""
+    from kernelclust.datasets import NAMES  # it loads NumPy, which --help does without
+
+    return Path(given).is_file() or (Path(given).is_dir() and str(given).lower() not in NAMES)
+
+
+def _exchange(stage: Path, names: Sequence[str], folder: Path, aside: Path) -> None:
     """All earlier files leave before a new one comes, so not even a kill can mix two results."""
-    moves = [(folder / name, aside / name) for name in reversed(RESULT_FILES)]
-    moves += [(stage / name, folder / name) for name in RESULT_FILES]
-    moves = [(source, target) for source, target in moves if source.exists()]
+    moves = [(folder / name, aside / name) for name in reversed(own_files(folder))]
+    moves += [(stage / name, folder / name) for name in names]
     with ExitStack() as undo:
         for source, target in moves:
             undo.callback(_move_back, source, target)

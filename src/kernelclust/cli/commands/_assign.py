@@ -9,7 +9,7 @@ from kernelclust.cli import _options as options
 from kernelclust.cli._options import Reading, Running
 from kernelclust.cli._output import complain, present, steps
 from kernelclust.cli._resources import workers
-from kernelclust.report._folder import MODEL_FILE, check_destination
+from kernelclust.report._folder import MODEL_FILE, check_file
 
 
 def assign(
@@ -18,7 +18,7 @@ def assign(
         Path, Argument(metavar="DIR", help="The --out folder of `cluster`, or a model file.")
     ],
     data: Annotated[str, Argument(metavar="DATA", help=options.DATA_HELP)],
-    out: Annotated[Path, Option(metavar="FILE.csv", help="The file for the labels.")],
+    out: Annotated[Path, Option(metavar="FILE", help="For the labels: .csv, .tsv or .parquet.")],
     reading: Reading,
     running: Running,
 ) -> None:
@@ -34,19 +34,20 @@ def assign(
     model_file = result / MODEL_FILE if result.is_dir() else result
     if not model_file.exists():
         raise ValueError(f"There is no model in {result}. `kernelclust cluster --out` writes one.")
-    check_destination(out.parent, [out.name], force=running.force, inputs=[data, model_file])
+    check_file(out, force=running.force, inputs=[data, model_file])
     with steps(running) as progress:
-        from kernelclust.io._writing import write_csv
+        from kernelclust.io._writing import writer_for
         from kernelclust.model import load
         from kernelclust.pipeline._assignment import summarise_assignment
         from kernelclust.pipeline._source import bundled_frame, is_bundled
 
+        write = writer_for(out)
         with workers(running.jobs):
             progress.announce("Assigning")
             rows = bundled_frame(data.lower()) if is_bundled(data) else data
             assignment = load(model_file).assign(rows, **options.given(reading))
             out.parent.mkdir(parents=True, exist_ok=True)
-            write_csv(assignment.table, out)
+            write(assignment.table, out)
     present(summarise_assignment(assignment), running, out)
     for flag in assignment.flags:
         complain("Warning", flag.message)

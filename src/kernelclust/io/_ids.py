@@ -1,0 +1,56 @@
+"""Whether whole numbers name their rows, or measure something."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+FEW_VALUES = 12
+ID_WORDS = {"id", "ids", "uuid", "guid", "zip", "zipcode", "postcode", "phone"}
+_LAST_ID_WORDS = {"code", "key"}
+# These also name counts and scores, so the values must look like ids as well.
+_WEAK_ID_WORDS = {"no", "nr", "num", "number", "index", "idx", "row", "#"}
+_SAMPLE = 500
+
+
+def words_of(name: str) -> list[str]:
+    """The words of a name such as "customerID" or "Sample number"."""
+    return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def is_named_as_code(words: list[str]) -> bool:
+    return bool(ID_WORDS.intersection(words) or _LAST_ID_WORDS.intersection(words[-1:]))
+
+
+def why_ids(numbers: NDArray[Any], words: list[str]) -> str:
+    """The reason to take whole numbers for ids, given the words of their name, or ""."""
+    n_rows, low, high = len(numbers), numbers.min(), numbers.max()
+    steps = np.diff(numbers)
+    if n_rows > 2 and max(np.mean(steps == 1), np.mean(steps == -1)) >= 0.75:
+        return "a counter"
+    named = is_named_as_code(words)
+    weakly_named = bool(_WEAK_ID_WORDS.intersection(words[-1:])) or words == ["unnamed", "1"]
+    if not (named or weakly_named) and len(pd.unique(numbers[:_SAMPLE])) < min(n_rows, _SAMPLE):
+        return ""
+    counts = np.unique(numbers, return_counts=True)[1]
+    if named:
+        return "named as an id" if seldom_repeat(len(counts), n_rows) or len(counts) > 50 else ""
+    if weakly_named and len(counts) > n_rows / 4 and counts.max() <= 4 and n_rows > FEW_VALUES:
+        return "named as an id"
+    if len(counts) < n_rows:
+        return ""
+    # Measurements drawn from such a range would have repeated about this often.
+    expected_repeats = n_rows * (n_rows - 1) / 2 / (high - low + 1)
+    same_long_length = low >= 1e8 and int(np.log10(low)) == int(np.log10(high))
+    if expected_repeats > 8 or (same_long_length and n_rows > FEW_VALUES):
+        return "whole numbers that never repeat"
+    return ""
+
+
+def seldom_repeat(n_distinct: int, n_rows: int) -> bool:
+    """Whether values repeat too seldom to make groups."""
+    if n_distinct == n_rows:
+        return n_rows > 2
+    return n_distinct > 1000 or n_distinct > max(FEW_VALUES, n_rows / 4)
