@@ -31,7 +31,7 @@ def test_the_telling_columns_come_first_and_noise_is_left_out(group, phrases):
     assert [trait["phrase"] for trait in traits_of(group)] == phrases
 
 
-def test_gaps_are_left_out_of_the_figures():
+def test_missing_values_are_left_out_of_the_figures():
     table = TABLE.assign(weight=TABLE["weight"].mask(np.arange(600) % 3 == 0))
     table["only others"] = TABLE["weight"].where(GROUP != 0)
     found = traits_of(0, table)

@@ -27,6 +27,12 @@ def test_a_failed_method_shows_its_reason_and_the_rest_stand(result):
     assert "&lt;b&gt;no luck" in report.html
 
 
+def test_a_comparison_in_which_every_method_failed_still_shows_why():
+    failed = kernelclust.compare(["iris", "lung"], methods=[Broken()], repeats=1)
+    for text in (str(failed), failed.to_markdown(), failed.to_latex()):
+        assert "no luck" in text
+
+
 def test_other_rows_than_were_compared_are_refused(result):
     with pytest.raises(ValueError, match="what compare was given"):
         kernelclust.comparison_report(result, BLOBS[:10])

@@ -47,28 +47,15 @@ def rankings(dataset: Record, ranked_by: str) -> list[TextTable]:
     rows, silhouette = dataset["methods"], figure("Silhouette", "silhouette", score)
     if ranked_by == "criterion":
         caption = "Ranked by the label-free criterion; higher is better."
-        ranking = _ranking(
-            "Tuned without labels", caption, rows, "", [_mean(ranked_by), silhouette]
-        )
-        return [replace(ranking, notes=dataset["remarks"])]
+        table = _ranking(rows, "", [_mean(ranked_by), silhouette], "without labels", caption)
+        return [replace(table, notes=dataset["remarks"])]
     main = dict.fromkeys([ranked_by, "errors", "nmi", "conditional_entropy"])
-    further = [
-        _mean(name)._replace(needs_room=True) for name in ("ari", "accuracy") if name not in main
-    ]
-    tuned = _ranking(
-        "Tuned on the labels, as in the paper",
-        "The best that each method can do on this grid.",
-        rows,
-        "",
-        [*map(_mean, main), *further],
-    )
-    free = _ranking(
-        "Tuned without the labels",
-        "What you would get in practice.",
-        rows,
-        "free_",
-        [*(_mean(name, "free_") for name in dict.fromkeys([ranked_by, "errors"])), silhouette],
-    )
+    further = [_mean(name) for name in ("ari", "accuracy") if name not in main]
+    scores = [*map(_mean, main), *(column._replace(needs_room=True) for column in further)]
+    caption = "The best that each method can do on this grid."
+    tuned = _ranking(rows, "", scores, "on the labels, as in the paper", caption)
+    scores = [*(_mean(name, "free_") for name in dict.fromkeys([ranked_by, "errors"])), silhouette]
+    free = _ranking(rows, "free_", scores, "without the labels", "What you would get in practice.")
     return [tuned, replace(free, notes=dataset["remarks"])]
 
 
@@ -122,7 +109,7 @@ def _remarks(table: pd.DataFrame, columns: Sequence[str]) -> list[str]:
 
 
 def _ranking(
-    title: str, caption: str, rows: list[Record], prefix: str, scores: list[Column]
+    rows: list[Record], prefix: str, scores: list[Column], tuning: str, caption: str
 ) -> TextTable:
     def rank(row: Record) -> str:
         place = row[f"{prefix}rank"]
@@ -140,8 +127,7 @@ def _ranking(
         return " ".join(filter(None, words))
 
     counts = {row[f"{prefix}n_clusters"] for row in rows} - {None}
-    if len(counts) == 1:
-        title += f" (k={min(counts)})"
+    title = f"Tuned {tuning} (k={min(counts)})" if len(counts) == 1 else f"Tuned {tuning}"
     columns = [Column("#", rank), field("Method", "method"), *scores, Column("Parameters", setting)]
     ranked = sorted(rows, key=lambda row: row[f"{prefix}rank"] or len(rows) + 1)
     return TextTable(title, caption, columns, ranked, lambda row: row[f"{prefix}within_noise"])

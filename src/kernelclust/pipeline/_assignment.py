@@ -1,8 +1,7 @@
 """The summary of `assign`."""
 
-from kernelclust._utils.labels import NOISE
 from kernelclust.model._model import Assignment
-from kernelclust.pipeline._status import count_statuses
+from kernelclust.pipeline._status import count_statuses, row_totals
 from kernelclust.report._summary import Summary, summary_of
 
 
@@ -13,12 +12,7 @@ def summarise_assignment(assignment: Assignment) -> Summary:
         "assign",
         reading=source.summary if source else "",
         notes=source.notes if source else (),
-        rows={
-            "total": len(assignment.table),
-            "empty": len(assignment.table) - sizes.sum(),
-            "noise": sizes.get(NOISE, 0),
-            **counts.sum().to_dict(),
-        },
+        rows=row_totals(counts, len(assignment.table)),
         clusters=counts.assign(size=sizes, share=sizes / sizes.sum()).reset_index(),
         flags=[
             {"column": flag.column, "kind": flag.kind, "message": flag.message}

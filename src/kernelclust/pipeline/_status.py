@@ -1,5 +1,7 @@
 """Core, border and outlying rows, read from the table that labels.csv holds."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -26,6 +28,13 @@ def statuses(labels: pd.DataFrame) -> pd.DataFrame:
 def count_statuses(labels: pd.DataFrame) -> pd.DataFrame:
     """The number of rows with each status (columns) in each cluster (rows)."""
     return statuses(labels).groupby(["cluster", "status"], observed=False).size().unstack()
+
+
+def row_totals(counts: pd.DataFrame, n_rows: int) -> dict[Any, Any]:
+    """From `count_statuses`, how many of all `n_rows` rows are of each kind."""
+    sizes = counts.sum(axis="columns")
+    totals = {"total": n_rows, "clustered": sizes.sum(), "empty": n_rows - sizes.sum()}
+    return {**totals, "noise": sizes.get(NOISE, 0), **counts.sum().to_dict()}
 
 
 def _confidence(labels: pd.DataFrame) -> Floats:

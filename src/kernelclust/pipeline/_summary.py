@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from kernelclust import metrics
-from kernelclust._utils.labels import NOISE
 from kernelclust._utils.sampling import stratified_sample
 from kernelclust.pipeline._cards import MOST_DESCRIBED, cluster_cards, most_rows, named_rows
 from kernelclust.pipeline._clustering import Clustering
-from kernelclust.pipeline._status import statuses
+from kernelclust.pipeline._status import row_totals, statuses
 from kernelclust.pipeline._verdict import methods_paragraph, verdict
 from kernelclust.report._summary import Summary, summary_of
 from kernelclust.selection._auto_cluster import AutoCluster
@@ -20,9 +19,9 @@ _MOST_CANDIDATES = 8
 
 
 def summarise(clustering: Clustering) -> Summary:
-    counts, checks, cards = clustering.counts, clustering.checks, cluster_cards(clustering)
+    checks, cards = clustering.checks, cluster_cards(clustering)
     candidates = getattr(clustering.fit.estimator, "candidates_", pd.DataFrame())
-    n_rows, clustered = clustering.source.n_rows, int(counts.to_numpy().sum())
+    rows = row_totals(clustering.counts, clustering.source.n_rows)
     summary = summary_of(
         "cluster",
         verdict=None,
@@ -42,16 +41,9 @@ def summarise(clustering: Clustering) -> Summary:
         clusters=cards,
         other_k=checks.other_k,
         candidates=candidates.head(_MOST_CANDIDATES),
-        rows={
-            "total": n_rows,
-            "clustered": clustered,
-            "empty": n_rows - clustered,
-            "noise": counts.loc[NOISE].sum() if NOISE in counts.index else 0,
-            **counts.sum().to_dict(),
-            "examples": _doubtful_rows(clustering),
-        },
+        rows=rows | {"examples": _doubtful_rows(clustering)},
         model_holds_rows=clustering.model.holds_rows,
-        notes=_notes(clustering, len(cards), n_rows - clustered),
+        notes=_notes(clustering, len(cards), rows["empty"]),
         warnings=clustering.warnings,
         rerun=clustering.request.rerun,
     )

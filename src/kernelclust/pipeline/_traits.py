@@ -7,7 +7,7 @@ describes; a p-value would mean nothing on the data that made the clusters.
 
 from collections.abc import Container
 from functools import partial
-from typing import Literal, TypedDict
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,32 +18,10 @@ from kernelclust._utils.wording import date, number, percent, shortened
 MOST_TRAITS = 5
 _WEAKEST_TRAIT = 0.15
 _LEANING = 0.4  # share of the other rows below the median, less the share above it
-_SHARES = np.array([0.05, 0.5, 0.95])
+_QUANTILES = {"low": 0.05, "median": 0.5, "high": 0.95}
 
-
-class Trait(TypedDict):
-    column: str
-    contrast: float
-    phrase: str
-    value: str
-    others_value: str
-
-
-class NumberTrait(Trait):
-    kind: Literal["number"]
-    low: float  # nine in ten of the cluster's values lie from low to high
-    median: float
-    high: float
-    others_low: float
-    others_median: float
-    others_high: float
-
-
-class CategoryTrait(Trait):
-    kind: Literal["category"]
-    category: str
-    share: float
-    others_share: float
+# Each has `kind`, `column`, `contrast` and `phrase`, and as text `value` and `others_value`.
+Trait: TypeAlias = dict[str, Any]
 
 
 def traits(members: pd.DataFrame, others: pd.DataFrame, dates: Container[str] = ()) -> list[Trait]:
@@ -54,7 +32,7 @@ def traits(members: pd.DataFrame, others: pd.DataFrame, dates: Container[str] = 
     if others.empty:
         return []
     numeric = members.select_dtypes("number").columns
-    found: list[Trait] = [*_number_traits(members[numeric], others[numeric], dates)]
+    found = _number_traits(members[numeric], others[numeric], dates)
     for column in members.columns.difference(numeric, sort=False):
         found += _category_trait(members[column], others[column])
     found.sort(key=lambda trait: -trait["contrast"])
@@ -63,7 +41,7 @@ def traits(members: pd.DataFrame, others: pd.DataFrame, dates: Container[str] = 
 
 def _number_traits(
     members: pd.DataFrame, others: pd.DataFrame, dates: Container[str]
-) -> list[NumberTrait]:
+) -> list[Trait]:
     inside, outside = members.to_numpy(float), others.to_numpy(float)
     ours, theirs = _quantiles(inside), _quantiles(outside)
     contrast = _share(inside, ours[0], ours[2]) - _share(outside, ours[0], ours[2])
@@ -72,33 +50,27 @@ def _number_traits(
     for index in np.argsort(-contrast, kind="stable")[:MOST_TRAITS]:
         if np.isnan(contrast[index]):
             break
-        low, median, high = ours[:, index].tolist()
-        others_low, others_median, others_high = theirs[:, index].tolist()
+        (low, median, high), others_median = ours[:, index].tolist(), float(theirs[1, index])
         digits = _digits_that_differ(median, max(high - low, abs(median - others_median)))
         column = str(members.columns[index])
         levels = ("early", "middling", "late") if column in dates else ("low", "middling", "high")
         level = levels[np.digitize(balance[index], [-_LEANING, _LEANING])]
         in_words = date if column in dates else partial(number, digits=digits)
-        found.append(
-            NumberTrait(
-                kind="number",
-                column=column,
-                contrast=float(contrast[index]),
-                phrase=f"{level} {shortened(column)}",
-                value=in_words(median),
-                others_value=in_words(others_median),
-                low=low,
-                median=median,
-                high=high,
-                others_low=others_low,
-                others_median=others_median,
-                others_high=others_high,
-            )
-        )
+        trait = {
+            "kind": "number",
+            "column": column,
+            "contrast": float(contrast[index]),
+            "phrase": f"{level} {shortened(column)}",
+            "value": in_words(median),
+            "others_value": in_words(others_median),
+        }
+        for name, own, other in zip(_QUANTILES, ours[:, index], theirs[:, index], strict=True):
+            trait |= {name: float(own), f"others_{name}": float(other)}
+        found.append(trait)
     return found
 
 
-def _category_trait(members: pd.Series, others: pd.Series) -> list[CategoryTrait]:
+def _category_trait(members: pd.Series, others: pd.Series) -> list[Trait]:
     if not members.count() or not others.count():
         return []
     ours, theirs = members.value_counts(normalize=True).align(
@@ -108,25 +80,21 @@ def _category_trait(members: pd.Series, others: pd.Series) -> list[CategoryTrait
     category, share = ours.index[best], float(ours.iloc[best])
     others_share = float(theirs.iloc[best])
     amount = "always" if share == 1 else "mostly" if share > 0.5 else "often"
-    return [
-        CategoryTrait(
-            kind="category",
-            column=str(members.name),
-            contrast=share - others_share,
-            phrase=f"{shortened(members.name)} {amount} {shortened(category)}",
-            value=percent(share),
-            others_value=percent(others_share),
-            category=str(category),
-            share=share,
-            others_share=others_share,
-        )
-    ]
+    trait = {
+        "kind": "category",
+        "column": str(members.name),
+        "contrast": share - others_share,
+        "phrase": f"{shortened(members.name)} {amount} {shortened(category)}",
+        "value": percent(share),
+        "others_value": percent(others_share),
+    }
+    return [trait | {"category": str(category), "share": share, "others_share": others_share}]
 
 
 def _quantiles(values: Floats) -> Floats:
     """3 x columns, without missing values. NumPy's `nanquantile` loops over columns in Python."""
     last = np.maximum(np.count_nonzero(~np.isnan(values), axis=0) - 1, 0)
-    ordered, places = np.sort(values, axis=0), _SHARES[:, None] * last
+    ordered, places = np.sort(values, axis=0), np.outer(list(_QUANTILES.values()), last)
     below = np.take_along_axis(ordered, np.floor(places).astype(int), axis=0)
     above = np.take_along_axis(ordered, np.ceil(places).astype(int), axis=0)
     return np.asarray(below + (above - below) * (places % 1))

@@ -37,12 +37,6 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.globals.update(tables=tables, score_tables=score_tables)
-    templates.filters.update(
-        cell=wording.cell,
-        counted=counted,
-        number=wording.number,
-        percent=wording.percent,
-        score=wording.score,
-        shortened=wording.shortened,
-    )
+    filters = (wording.cell, wording.number, wording.percent, wording.score, wording.shortened)
+    templates.filters.update({each.__name__: each for each in (*filters, counted)})
     return templates
