@@ -141,8 +141,9 @@ def test_a_large_cluster_stays_whole_beside_small_ones(method):
 
 
 @each_method
-def test_a_far_outlier_neither_merges_nor_splits_the_blobs(method):
-    model = ConsensusClustering(3, method=method, random_state=0)
+@pytest.mark.parametrize("seed", [0, 6, 24])
+def test_a_far_outlier_neither_merges_nor_splits_the_blobs(method, seed):
+    model = ConsensusClustering(3, method=method, random_state=seed)
     assert model.fit_predict(np.r_[BLOBS, [[1e6, 1e6]]]).tolist() == [*groups(2, 40), 2]
 
 

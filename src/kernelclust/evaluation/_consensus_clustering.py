@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.utils.validation import check_is_fitted
 
 from kernelclust._base import Clusterer
+from kernelclust._numerics.distances import squared_norms
 from kernelclust._numerics.predictors import NeighbourVote, Predictor
 from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.checks import check_choice, check_enough_rows, check_number, distinct_rows
@@ -20,7 +22,7 @@ from kernelclust.evaluation._ensemble import Ensemble, EnsembleVote, narrowed
 from kernelclust.evaluation._perturbations import Perturbation, Trial, chosen_amounts, perturber
 from kernelclust.evaluation._runner import Failure, check_some_ran, check_workers, run_fits
 from kernelclust.methods._fitting import takes_pairs
-from kernelclust.metrics._rows import checked_rows
+from kernelclust.metrics._rows import centred, checked_rows
 from kernelclust.selection._auto_cluster import likely_cluster_count
 
 _FINEST = 4  # times n_clusters: small pieces can follow a cluster that is not round
@@ -143,12 +145,16 @@ class ConsensusClustering(Clusterer):
     ) -> list[tuple[Ints, Predictor | None]]:
         bases = [Trial.of(estimator, X) for estimator in estimators]
         steps = [perturber(base, self.perturbation) for base in bases]
-        max_rows = self.max_rows or X.shape[0]
+        max_rows, norms = self.max_rows or X.shape[0], squared_norms(centred(X))
 
         def solve(number: int, rng: np.random.Generator) -> tuple[Ints, Predictor | None]:
             turn, which = divmod(number, len(bases))
-            trial = steps[which](bases[which], turn + which, rng).sampled(max_rows, rng)
-            solution = trial.solve(rng)
+            trial = steps[which](bases[which], turn + which, rng)
+            # A fit cannot place a row that is farther from all its rows than they are from each
+            # other: |x| > 3 max |row|. Its guesses would tie such an outlier to some cluster.
+            far = np.flatnonzero(norms > 9 * norms[trial.rows].max())
+            trial = replace(trial, rows=np.union1d(trial.rows, far)) if len(far) else trial
+            solution = trial.sampled(max_rows, rng).solve(rng)
             # A rule that was fitted on changed columns cannot label new rows.
             has_rule = trial.X is X and not solution.by_predict
             return narrowed(solution.labels), solution.predictor if has_rule else None
