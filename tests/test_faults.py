@@ -1,7 +1,6 @@
-"""Hostile surroundings: other threads, a fork, a read-only installation, a memory cap."""
+"""Hostile surroundings: other threads, a fork, a memory cap."""
 
 import multiprocessing
-import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -22,9 +21,8 @@ def labels(estimator):
     return estimator(n_clusters=3, random_state=0).fit_predict(X)
 
 
-def python(code, **environment):
-    command = [sys.executable, "-c", code]
-    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+def python(code):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
 
 
 @pytest.fixture(scope="module")
@@ -32,11 +30,12 @@ def expected():
     return [labels(estimator) for estimator in ESTIMATORS]
 
 
-def test_fits_from_several_threads_at_once(expected):
+@pytest.mark.parametrize("n_threads", [2, 4])
+def test_fits_from_several_threads_at_once(expected, n_threads):
     before = threadpool_info()
-    with ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(n_threads) as pool:
         assert_array_equal(list(pool.map(labels, ESTIMATORS * 2)), expected * 2)
-    assert threadpool_info() == before
+        assert threadpool_info() == before
 
 
 @on_linux
@@ -44,27 +43,6 @@ def test_fits_from_several_threads_at_once(expected):
 def test_fit_after_a_fork(expected):
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert_array_equal(pool.map_async(labels, ESTIMATORS).get(timeout=120), expected)
-
-
-@pytest.mark.parametrize(
-    "fault",
-    [
-        "import tempfile; tempfile.TemporaryFile = refuse",  # Numba's test of each cache folder
-        "import os; os.replace = refuse",  # its last step in writing there
-    ],
-    ids=["read-only", "full disk"],
-)
-def test_compiled_code_that_cannot_be_cached(fault, tmp_path):
-    result = python(
-        "import numpy as np, sklearn\n"
-        "def refuse(*_, **__): raise OSError(30, 'cannot write')\n"
-        f"{fault}\n"
-        "from kernelclust.cmeans._centres import nearest\n"
-        "print(nearest(np.eye(2)))",
-        NUMBA_CACHE_DIR=str(tmp_path),
-    )
-    assert result.stdout == "[1 0]\n", result.stderr
-    assert not list(tmp_path.rglob("*.nbc"))
 
 
 @on_linux

@@ -61,3 +61,8 @@ def test_an_interrupted_comparison_resumes(run, monkeypatch):
     assert not list(Path("result").glob("[!.]*"))
     assert run(*command).status == 0
     assert counts[3] == 2
+
+
+def test_a_parameter_of_a_method_may_be_called_method(run):
+    flags = ("-k", 3, "--method", "K-medoids", "--param", "method=pam", "--out", "o", "--json")
+    assert json.loads(run("cluster", "iris", *flags).out)["method"]["parameters"]["method"] == "pam"

@@ -1,9 +1,11 @@
 import json
 from pathlib import Path
+from unittest import mock
 
 import pandas as pd
 import pytest
 
+from kernelclust.evaluation import _sweep
 from kernelclust.preprocessing import _partitions as partitions
 from tests.inputs import groups, normal, same_partition
 
@@ -37,6 +39,21 @@ def test_a_parquet_folder_is_clustered_on_the_workers(run, address, monkeypatch,
     pd.testing.assert_frame_equal(pd.read_csv("again.csv"), pd.read_csv("result/labels.csv"))
 
 
-def test_a_sweep_on_the_workers_equals_a_local_one(run, address):
-    command = ("compare", "iris", "--methods", "FCM-I", "--repeats", 2)
-    assert run(*command, "--scheduler", address).out == run(*command).out != ""
+@pytest.mark.parametrize("n_workers", [1, 2])
+def test_each_setting_of_a_comparison_runs_on_a_worker(run, n_workers):
+    command = ("compare", "iris", "--methods", "FCM-I", "Ward", "--repeats", 2)
+    options = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "threads_per_worker": 1}
+    fitted = []
+
+    def spy(setting, stacks=_sweep._stacks):
+        distributed.get_worker()  # it raises anywhere but in a worker's task
+        fitted.append(setting.method.name)
+        return stacks(setting)
+
+    local = run(*command).out
+    with (
+        distributed.LocalCluster(n_workers=n_workers, dashboard_address=None, **options) as cluster,
+        mock.patch.object(_sweep, "_stacks", spy),
+    ):
+        assert run(*command, "--scheduler", cluster.scheduler_address).out == local != ""
+    assert sorted(fitted) == ["FCM-I"] * 4 + ["Ward"]  # three values of m, and the default

@@ -77,7 +77,7 @@ def test_grids_follow_the_units():
     np.testing.assert_allclose(scaled["ari"], plain["ari"])
 
 
-def test_one_failing_method_costs_only_its_own_cells():
+def test_one_failing_method_costs_only_its_own_settings():
     X, y = normal(12, 300), groups(3, 4)
     options = {"n_clusters": [*range(2, 12), 13], "repeats": 2}
     result = compare(X, y, methods=["FCM-I", Broken(), "K-means"], **options)

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster, get_task_stream
+from numpy.testing import assert_array_equal
 
-from kernelclust import KernelKMeans, compare, datasets
+from kernelclust import ConsensusClustering, KernelKMeans, compare, datasets, stability
 from tests import oracles
 
 IRIS, SPECIES = datasets.load("iris")
@@ -40,7 +41,12 @@ def resume(folder, X=IRIS, **changes):
 def test_the_number_of_workers_changes_nothing(expected):
     before = np.random.get_state()[1].copy()  # noqa: NPY002
     assert_identical(compare(IRIS, SPECIES, n_jobs=3, **OPTIONS), expected)
-    np.testing.assert_array_equal(np.random.get_state()[1], before)  # noqa: NPY002
+    assert_array_equal(np.random.get_state()[1], before)  # noqa: NPY002
+
+
+def resampled():
+    consensus = ConsensusClustering(3, n_partitions=4, random_state=0).fit(IRIS)
+    return stability(KernelKMeans(3), IRIS, n_repeats=4).per_row, consensus.partitions_
 
 
 def test_a_dask_cluster_gives_the_same_result(expected):
@@ -51,6 +57,11 @@ def test_a_dask_cluster_gives_the_same_result(expected):
         assert len({task["worker"] for task in stream.data}) == 2
         # scikit-learn must not send its own small tasks too.
         assert [task["key"] for task in stream.data if "run_fit" not in task["key"]] == []
+        with joblib.parallel_config(backend="dask"), get_task_stream(client) as stream:
+            stable, agreed = resampled()
+        assert len(stream.data) >= 2
+    assert_array_equal(stable, resampled()[0])
+    assert_array_equal(agreed, resampled()[1])
     assert_identical(result, expected)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.cluster import OPTICS, AgglomerativeClustering, Birch, KMeans, MiniBatchKMeans
+from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import BayesianGaussianMixture, GaussianMixture
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -51,7 +52,7 @@ def test_every_grid_holds_a_setting_that_finds_three_blobs():
 
 
 def test_density_graph_and_linkage_methods_find_rings_where_k_means_cannot():
-    methods = ["DBSCAN", "HDBSCAN", "Spectral", "Louvain", "Agglomerative", "K-means"]
+    methods = ["DBSCAN", "HDBSCAN", "Spectral", "Leiden", "Louvain", "Agglomerative", "K-means"]
     scores = compare(RINGS, groups(2, 200), methods=methods, repeats=2).table.set_index("method")
     assert scores["ari"].drop("K-means").min() > 0.99
     assert scores.loc["K-means", "ari"] < 0.1
@@ -113,6 +114,18 @@ def test_a_method_says_when_it_finds_another_number_of_clusters():
 def test_a_method_that_takes_no_k_is_steered_towards_it():
     assert fit_method("louvain", RINGS).n_clusters > 2
     assert same_partition(groups(2, 200), fit_method("louvain", RINGS, 2).labels)
+
+
+@pytest.mark.parametrize("name", ["Leiden", "Louvain"])
+def test_a_higher_resolution_gives_more_communities(name):
+    low, high = (fit_method(name, RINGS, resolution=value).n_clusters for value in (0.01, 2))
+    assert 2 == low < high
+
+
+def test_leiden_finds_many_small_groups_by_default():
+    truth = groups(60, 25)
+    X = normal(1500, 20) + 3 * normal(60, 20, seed=1)[truth]
+    assert adjusted_rand_score(truth, fit_method("Leiden", X, None).labels) > 0.95
 
 
 def test_a_method_that_needs_k_gets_it_from_the_data():

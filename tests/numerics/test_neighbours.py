@@ -44,3 +44,11 @@ def test_embedding_holds_the_leading_eigenvalues(X):
 def test_normalised_cut_by_hand():
     path = sparse.diags_array([[3.0, 1, 2]] * 2, offsets=[1, -1])
     assert normalised_cut(path, groups(2, 2)) == pytest.approx(1 / 7 + 1 / 5)
+
+
+def test_another_metric():
+    X = np.random.default_rng(0).normal(size=(300, 9))
+    distances, indices = nearest_neighbours(X, X[:20], 4, "minkowski", p=3)
+    exact = (np.abs(X[:20, None] - X) ** 3).sum(axis=2) ** (1 / 3)
+    np.testing.assert_allclose(distances, np.sort(exact)[:, :4])
+    np.testing.assert_array_equal(indices, np.argsort(exact)[:, :4])
