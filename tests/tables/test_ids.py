@@ -103,9 +103,19 @@ def test_long_integers_with_a_declared_missing_value(saved_ids, tmp_path):
         ["007" if number == 60 else number + 8 for number in range(N)],
         ["0x1f" if number == 60 else number + 8 for number in range(N)],
         [*range(40), *LONG[:40]],
+        [f"{number}.10" for number in range(N)],
+        [f"{number}e{number % 7}" for number in range(N)],
         [f"+4915{7919 * number**2:08}" for number in range(N)],
     ],
-    ids=["hexadecimal", "late zeros", "late hexadecimal", "late long integers", "telephone"],
+    ids=[
+        "hexadecimal",
+        "late zeros",
+        "late hexadecimal",
+        "late long integers",
+        "decimals",
+        "exponents",
+        "telephone",
+    ],
 )
 def test_codes_in_text(saved_ids, tmp_path, ids):
     FRAME.assign(id=texts(ids)).to_csv(tmp_path / "table.csv", index=False)
@@ -121,11 +131,18 @@ def test_a_partition_key_keeps_its_zeros(tmp_path):
 
 
 @pytest.mark.parametrize("others", [lambda n: n + 0.125, "A{}".format], ids=["numbers", "words"])
-def test_a_workbooks_id_with_three_decimals(saved_ids, tmp_path, others):
+@pytest.mark.parametrize(("name", "options"), [("who", {"ids": "who"}), ("Sample ID", {})])
+def test_a_workbooks_id_with_three_decimals(saved_ids, tmp_path, others, name, options):
     ids = [100.125, *map(others, range(1, N))]
     book = openpyxl.Workbook()
-    for row in [["who", "x", "y"], *zip(ids, FRAME["x"], FRAME["y"], strict=True)]:
+    for row in [[name, "x", "y"], *zip(ids, FRAME["x"], FRAME["y"], strict=True)]:
         book.active.append(row)
     book.save(tmp_path / "book.xlsx")
-    options = {} if isinstance(ids[1], str) else {"ids": "who"}
-    assert saved_ids(tmp_path / "book.xlsx", **options) == {"who": texts(ids)}
+    assert saved_ids(tmp_path / "book.xlsx", **options) == {name: texts(ids)}
+
+
+def test_assign_copies_a_saved_index_that_the_training_rows_lacked(tmp_path):
+    months = pd.period_range("2020-01", periods=N, freq="M", name="month")
+    FRAME.set_axis(months).to_parquet(tmp_path / "new.parquet")
+    table = kc.cluster(FRAME, 2, method="K-means").model.assign(tmp_path / "new.parquet").table
+    assert texts(table["month"]) == texts(months)

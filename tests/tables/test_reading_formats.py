@@ -114,6 +114,11 @@ def test_a_folder_partitioned_by_either_library(tmp_path, key, writer):
     assert frame.astype({"n": int}).to_dict() == FRAME.to_dict()
 
 
+def test_a_partition_key_of_a_nullable_type(tmp_path):
+    FRAME.assign(new=pd.array([False, True, True])).to_parquet(tmp_path, partition_cols=["new"])
+    assert list(read_table(tmp_path).frame["new"]) == ["false", "true", "true"]
+
+
 @pytest.mark.parametrize(
     ("log", "name"),
     [("_delta_log/0.json", "Delta Lake"), ("metadata/v1.metadata.json", "Iceberg")],
@@ -153,6 +158,7 @@ def test_durations_are_seconds_and_periods_are_dates(read):
     )
     book = workbook(Data=[["took"], *([datetime.timedelta(seconds=each)] for each in seconds)])
     assert list(read(saved(book.save)).frame["took"]) == seconds
+    assert list(read(frame.to_csv(index=False)).frame["took"]) == seconds
     for table in (frame, read(frame.to_parquet()).frame):
         assert [each.role for each in TablePreparer().fit(table).columns_] == ["number", "date"]
         X = TablePreparer(columns=["took", "month"], scale="none").fit_transform(table)

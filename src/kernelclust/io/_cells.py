@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from kernelclust.io._dialect import Dialect, Grid, Table
 from kernelclust.io._frames import text_array
+from kernelclust.io._ids import is_named_as_id
 from kernelclust.io._numerals import (
     Numerals,
     are_exact,
@@ -51,7 +52,11 @@ def typed_table(grid: Grid, like: Dialect) -> Table:
         if named[name].type != TEXT:
             mark = grid.mark if named[name].type == pa.float64() else ""
             return Numerals({mark: as_numbers(named[name])})
-        return None if name in text_before else read_numerals(named[name], na_values)
+        spelt_id = (
+            is_named_as_id(name)
+            and pc.any(pc.match_substring_regex(named[name], r"\d[.eE]\d")).as_py()
+        )
+        return None if name in text_before or spelt_id else read_numerals(named[name], na_values)
 
     def column(name: str) -> Any:
         cells = named[name]

@@ -13,6 +13,7 @@ from kernelclust.io._body import Body
 from kernelclust.io._decoding import as_utf8, find_encoding
 from kernelclust.io._dialect import Dialect, Grid
 from kernelclust.io._formats import Bytes
+from kernelclust.io._ids import is_named_as_id
 from kernelclust.io._layout import common_width, find_layout
 from kernelclust.io._limits import check_shape
 from kernelclust.io._numerals import are_plain_counts, evident_mark
@@ -104,6 +105,10 @@ def _evident_numbers(
     }
     marks = {at: evident_mark(cells) for at, cells in columns.items()}
     mark = max(".,", key=list(marks.values()).count)
-    types = {at: pa.float64() for at in columns if marks[at] == mark}
+    types = {
+        at: pa.float64()
+        for at in columns
+        if marks[at] == mark and not is_named_as_id(body.names[at])
+    }
     counts = {at: pa.int64() for at in columns if are_plain_counts(columns[at])}
     return mark, types | counts if counts and not body.may_hold_codes() else types

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import mmap
 import re
 import sys
@@ -101,9 +102,15 @@ def parquet_dataset(folder: Path) -> Any:
         [part.physical_schema for part in parts], promote_options="permissive"
     )
     keys = [field for field in _partition_keys(folder, files) if field.name not in schema.names]
+    metadata = schema.metadata
+    if saved := schema.pandas_metadata:  # it also gives types to the keys, which paths do not keep
+        saved["columns"] = [
+            each for each in saved["columns"] if each.get("field_name") in schema.names
+        ]
+        metadata = {"pandas": json.dumps(saved)}
     return ds.dataset(
         files,
-        schema=pa.schema([*schema, *keys], schema.metadata),
+        schema=pa.schema([*schema, *keys], metadata),
         partitioning=ds.partitioning(pa.schema(keys), flavor="hive") if keys else None,
         partition_base_dir=folder.as_posix(),
     )
@@ -131,6 +138,12 @@ def _partition_keys(folder: Path, files: list[str]) -> list[Any]:
 def arrow_frame(table: Any, parts: Sequence[Any] = ()) -> pd.DataFrame:
     """Parquet data, read from these parts of files, as a frame. A saved index becomes ids."""
     frame = as_frame(table)
+    saved = table.schema.pandas_metadata or {}
+    if levels := [name for name in table.column_names if name in saved.get("index_columns", ())]:
+        # Arrow restores the types of columns, but would make an index of Periods integers.
+        as_columns = {"pandas": json.dumps(saved | {"index_columns": [], "column_indexes": []})}
+        ids = as_frame(table.select(levels).replace_schema_metadata(as_columns))
+        frame.index = ids.set_index(list(ids.columns)).index.set_names(frame.index.names)
     if ranges := [each for each in map(_saved_range, parts) if each is not None]:
         index = ranges[0].append(ranges[1:])
         if len(index) == len(frame) or not len(frame):

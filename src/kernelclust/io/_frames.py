@@ -63,16 +63,14 @@ def _as_pandas(table: Any) -> Any:
 
 def with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with its index in front, where that holds ids: it has a name, or is not numbers."""
-    ids = {}
-    for at, name in enumerate(frame.index.names):
-        level = frame.index.get_level_values(at)
-        if name not in _NO_NAME or level.dtype.kind not in "iuf":
-            ids["index" if name in _NO_NAME else str(name), at] = level
+    levels = map(frame.index.get_level_values, range(frame.index.nlevels))
+    ids = [each for each in levels if each.name not in _NO_NAME or each.dtype.kind not in "iuf"]
     if not ids:
         return frame
     flat = frame.reset_index(drop=True)
-    added = []
-    for (name, _), level in ids.items():
+    added: list[str] = []
+    for level in ids:
+        name = "index" if level.name in _NO_NAME else str(level.name)
         if name not in flat or not level.equals(pd.Index(flat[name])):
             added.append(unique_names([*flat.columns, name])[-1])
             flat.insert(len(added) - 1, added[-1], level)

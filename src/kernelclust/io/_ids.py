@@ -20,6 +20,11 @@ def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
+def is_named_as_id(name: str) -> bool:
+    """Whether the name leaves no doubt, even about cells such as 1.10 or 12e3."""
+    return words_of(name)[-1:] == ["id"]
+
+
 def is_named_as_code(words: list[str]) -> bool:
     return bool(ID_WORDS.intersection(words) or _LAST_ID_WORDS.intersection(words[-1:]))
 

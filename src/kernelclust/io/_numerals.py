@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -28,6 +29,7 @@ _NUMBER_LIKE = re.compile(
     rf"(?:[eE][-+]?\d+)?\s?(?P<after>{_CURRENCY}|%|°?[^\W\d_]{{1,6}}(?:/[^\W\d_]{{1,3}})?|°)?[-)]?"
 )
 _DECLARED = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?(?:e[-+]?\d+)?|inf)", re.ASCII | re.IGNORECASE)
+_DURATION = re.compile(r"-?\d+ days?,? \+?\d+:\d\d:[\d.]+")  # as pandas writes it
 _WHOLE = re.compile(r"[-+]?\d+")
 _COUNT = re.compile(r"0|-?[1-9]\d{0,8}", re.ASCII)
 # By decimal mark: a plain number, and one that cannot be read as grouped thousands.
@@ -94,6 +96,10 @@ def read_numerals(cells: Cells, na_values: Sequence[str]) -> Numerals | None:
     sample = blank_out(_spread_sample(cells), na_values).drop_null()
     if len(sample) < _SAMPLE / 10 < len(cells):
         sample = _spread_sample(blank_out(cells, na_values).drop_null())
+    if len(sample) and all(map(_DURATION.fullmatch, sample.to_pylist())):
+        cells = blank_out(cells, na_values)
+        seconds = np.array(pd.to_timedelta(cells.to_pylist(), errors="coerce").total_seconds())
+        return Numerals({"": seconds}, np.flatnonzero(np.isnan(seconds) & cells.is_valid()))
     matches = list(filter(None, map(_NUMBER_LIKE.fullmatch, sample.to_pylist())))
     if 2 * len(matches) < len(sample):
         return None

@@ -21,6 +21,7 @@ from python_calamine import (
 from kernelclust._utils.parameters import parameter
 from kernelclust.io._dialect import Dialect, Grid
 from kernelclust.io._formats import ZIP_FAULTS, first_line
+from kernelclust.io._ids import is_named_as_id
 from kernelclust.io._layout import find_layout
 from kernelclust.io._limits import MAX_BYTES, SMALL_BYTES, check_size
 from kernelclust.io._numerals import read_numerals
@@ -60,7 +61,11 @@ def read_workbook(data: bytes, dialect: Dialect, usual_sheet: str | None) -> Gri
     as_written = set(match_names(dialect.text_columns, names).values())
     na_values = missing_spellings(dialect.na)
     columns = [
-        _column([row[at] for row in body], na_values, as_written=name in as_written)
+        _column(
+            [row[at] for row in body],
+            na_values,
+            as_written=name in as_written or is_named_as_id(name),
+        )
         for at, name in enumerate(names)
     ]
     notes = layout.notes

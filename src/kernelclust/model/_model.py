@@ -141,7 +141,7 @@ class Model:
                 self.recipe, na=(*self.recipe.na, *(source.dialect.na if source else ()))
             )
             frame, found = recipe.match(data)
-            contents = recipe.contents(found, allow_missing=True)
+            contents = recipe.contents(found, allow_absent=True)
             rows, flags = recipe.assemble(frame, found, contents), find_flags(recipe, contents)
         if rows.kept.any():
             return Assignment(self.label_table(rows, self.predictor.labels(rows.X)), flags, source)

@@ -91,7 +91,7 @@ def prepare_partitions(preparer: Any, frame: Any) -> Any:
     recipe: Recipe = preparer.recipe_
 
     def n_kept(part: pd.DataFrame) -> int:
-        contents = recipe.contents(recipe.match(part)[1], allow_missing=False)
+        contents = recipe.contents(recipe.match(part)[1], allow_absent=False)
         return int(has_values(contents.values()).sum())
 
     return map_features(lambda part: recipe.prepare(part).X, recipe, frame, n_kept)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kernelclust.io._frames import as_frame
+from kernelclust.io._frames import INDEX_COLUMNS, as_frame
 from kernelclust.io._spelling import counted, listed, match_names, numbered_names
 from kernelclust.preprocessing._codings import CategoryCoding, Column, NumberCoding
 from kernelclust.preprocessing._imputation import Imputer
@@ -77,23 +77,23 @@ class Recipe:
 
     def transform(self, table: Any) -> NDArray[np.float64]:
         frame, found = self.match(table)
-        contents = self.contents(found, allow_missing=False)
+        contents = self.contents(found, allow_absent=False)
         return self.filler.filled(encode(self.used, contents, np.arange(len(frame))))
 
-    def contents(self, found: dict[str, Values], *, allow_missing: bool) -> dict[str, Content]:
+    def contents(self, found: dict[str, Values], *, allow_absent: bool) -> dict[str, Content]:
         """The used columns that are there. At least half of them must be."""
         used = self.used
-        missing = [column.name for column in used if column.name not in found]
-        if len(missing) > allow_missing * len(used) / 2:
+        absent = [column.name for column in used if column.name not in found]
+        if len(absent) > allow_absent * len(used) / 2:
             raise ValueError(
-                f"The table lacks {len(missing)} of the {counted(len(used), 'column')} that the "
-                f"clusters were made from: {listed(missing)}."
+                f"The table lacks {len(absent)} of the {counted(len(used), 'column')} that the "
+                f"clusters were made from: {listed(absent)}."
             )
         return {each.name: content(each, found[each.name]) for each in used if each.name in found}
 
     def prepare(self, table: Any) -> Prepared:
         frame, found = self.match(table)
-        return self.assemble(frame, found, self.contents(found, allow_missing=False))
+        return self.assemble(frame, found, self.contents(found, allow_absent=False))
 
     def assemble(
         self, frame: pd.DataFrame, found: dict[str, Values], contents: dict[str, Content]
@@ -106,7 +106,10 @@ class Recipe:
             for name, each in contents.items()
         }
         there = [(each.role, found[each.name]) for each in self.columns if each.name in found]
-        ids = {each.name: each.column.array for role, each in there if role == "id"}
+        known = {each.column.name for each in found.values()}
+        index = [name for name in frame.attrs.get(INDEX_COLUMNS, ()) if name in frame]
+        ids = {name: frame[name].array for name in index if name not in known}
+        ids |= {each.name: each.column.array for role, each in there if role == "id"}
         labels = [each.levels.categorical()[rows] for role, each in there if role == "label"]
         numeric = [isinstance(each.coding, NumberCoding) for each in self.used]
         return Prepared(

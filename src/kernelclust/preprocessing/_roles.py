@@ -13,6 +13,7 @@ from kernelclust.io._ids import (
     FEW_VALUES,
     ID_WORDS,
     is_named_as_code,
+    is_named_as_id,
     seldom_repeat,
     why_ids,
     words_of,
@@ -92,6 +93,8 @@ def _role_of_numbers(values: Values) -> tuple[Role, str]:
         return "constant", "only one value"
     if is_whole(numbers) and (found := _role_of_whole_numbers(numbers, words_of(values.name))):
         return found
+    if is_named_as_id(values.name) and len(pd.unique(numbers)) == len(numbers) > FEW_VALUES:
+        return "id", "named as an id"
     if faultless and len(numbers) > 2 and ((numbers == low) | (numbers == high)).all():
         return "category", TWO_VALUES
     return "number", ""
