@@ -9,6 +9,7 @@ _LEAST_ROWS = 30
 _WILD = 2  # times the range of the rest, beyond it
 _LEAST_COMPANY = 5
 _COMPANY_SHARE = 0.2
+_GROUPED = 2 / 3  # of the far values; fewer have company by chance
 
 
 def wild_bounds(X: Floats, sample: Floats) -> Floats:
@@ -35,5 +36,5 @@ def _upper_bound(values: Floats, high: float, margin: float) -> float:
     far = np.sort(values[values > high + margin])
     company = far.searchsorted(far + margin, "right") - far.searchsorted(far - margin)
     grouped = far[company >= max(_LEAST_COMPANY, _COMPANY_SHARE * len(far))]
-    bound = float(grouped.max() + margin if len(grouped) else high)
+    bound = float(grouped.max() + margin if len(grouped) > _GROUPED * len(far) else high)
     return bound if bound < far[-1] else np.inf
