@@ -25,11 +25,11 @@ from .model._model import Assignment as Assignment
 from .model._model import Model as Model
 from .pipeline._cluster import Segmentation as Segmentation
 from .pipeline._cluster import cluster as cluster
+from .pipeline._comparison_report import comparison_report as comparison_report
+from .pipeline._reproduction_report import reproduction_report as reproduction_report
 from .preprocessing._table_preparer import TablePreparer as TablePreparer
 from .report import plots as plots
-from .report._comparison import comparison_report as comparison_report
 from .report._report import Report as Report
-from .report._reproduction import reproduction_report as reproduction_report
 from .selection._auto_cluster import AutoCluster as AutoCluster
 from .selection._fit_method import Fit as Fit
 from .selection._fit_method import fit_method as fit_method

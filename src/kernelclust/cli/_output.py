@@ -11,9 +11,9 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from kernelclust._utils.wording import printable
 from kernelclust.cli._options import Running
 from kernelclust.report._folder import own_files
-from kernelclust.report._wording import printable
 
 _LOG_SECONDS = 10  # between lines of progress, where no bar can be drawn
 

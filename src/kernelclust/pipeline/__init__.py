@@ -1,1 +1,1 @@
-"""`cluster`: read, prepare, fit, check and describe, in memory or on Dask."""
+"""The summaries of the commands, and `cluster`: read, prepare, fit, check and describe."""

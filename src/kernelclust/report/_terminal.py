@@ -12,8 +12,6 @@ from kernelclust.io._spelling import counted
 from kernelclust.report import _tables as tables
 from kernelclust.report._summary import Summary
 
-__all__ = ["parts", "show", "table", "write"]
-
 _LEVEL_STYLES = {"good": "bold green", "mixed": "bold yellow", "none": "bold red"}
 
 Parts = Iterator[RenderableType]

@@ -73,8 +73,8 @@ def compare(
     with _sweeping(out, running, data) as (progress, sweep_options):
         from kernelclust.evaluation import _compare as comparison
         from kernelclust.methods._registry import select_methods
+        from kernelclust.pipeline._comparison_report import comparison_report
         from kernelclust.pipeline._source import open_sources
-        from kernelclust.report._comparison import comparison_report
 
         select_methods(chosen, grids)  # a mistyped name is refused before the files are read
         with workers(running.jobs, scheduler):
@@ -126,7 +126,7 @@ def reproduce(
     """
     with _sweeping(out, running) as (progress, sweep_options):
         from kernelclust.evaluation import _reproduce as reproduction
-        from kernelclust.report._reproduction import reproduction_report
+        from kernelclust.pipeline._reproduction_report import reproduction_report
 
         with workers(running.jobs):
             result = reproduction.reproduce(

@@ -16,8 +16,8 @@ def methods(as_json: AsJson = False) -> None:
     Example:
       kernelclust methods --json
     """
+    from kernelclust._utils import terminal
     from kernelclust.report import _tables as grids
-    from kernelclust.report import _terminal as terminal
     from kernelclust.selection import all_methods
 
     records = [

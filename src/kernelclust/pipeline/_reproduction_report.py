@@ -7,7 +7,7 @@ from kernelclust import datasets
 from kernelclust.evaluation._compare import compare
 from kernelclust.evaluation._reproduce import Reproduction
 from kernelclust.evaluation._score_tables import by_dataset
-from kernelclust.report._comparison import exports
+from kernelclust.pipeline._comparison_report import exports
 from kernelclust.report._report import Report
 from kernelclust.report._summary import summary_of
 
