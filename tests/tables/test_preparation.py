@@ -181,7 +181,7 @@ def test_a_wild_value_does_not_flatten_its_column(wild):
     table = pd.DataFrame({"age": 30 + 25 * truth + 3 * normal(1000), "x": normal(1000, seed=1)})
     table.loc[7, "age"] = wild
     preparer = TablePreparer().fit(table)
-    assert "1 wild value capped" in preparer.columns_[0].action
+    assert f"wild values such as {wild} capped" in preparer.columns_[0].action
     assert adjusted_rand_score(truth, k_means(preparer.transform(table), 2)) > 0.98
 
 

@@ -34,7 +34,7 @@ class Preparing:
         Names, Option(metavar="COL...", help="Treat these as categories, even if numbers.")
     ] = None
     scale: Annotated[
-        str | None, Option(metavar="HOW", help="standard (default), robust, range or none.")
+        str | None, Option(metavar="HOW", help="auto (default), standard, robust, range or none.")
     ] = None
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
-from kernelclust.io._limits import check_shape
+from kernelclust.io._limits import MAX_DENSE_CELLS, check_shape
 from kernelclust.io._numerals import is_whole
 from kernelclust.io._spelling import TEXT, Cells, numbered_names, unique_names
 
@@ -26,7 +26,12 @@ def as_frame(table: Any) -> pd.DataFrame:
     Durations become seconds.
     """
     if sparse.issparse(table):
-        raise TypeError("A sparse matrix needs no preparing: give it to the estimator as it is.")
+        if np.prod(table.shape, dtype=float) > MAX_DENSE_CELLS:
+            raise ValueError(
+                f"A sparse matrix of more than {MAX_DENSE_CELLS:,} cells is too large for a table. "
+                "It needs no preparing: give it to AutoCluster or another estimator as it is."
+            )
+        table = table.toarray(order="F")
     if not isinstance(table, pd.DataFrame):
         table = _as_pandas(table)
     frame: pd.DataFrame = table.copy(deep=False)

@@ -29,11 +29,15 @@ def is_named_as_code(words: list[str]) -> bool:
     return bool(ID_WORDS.intersection(words) or _LAST_ID_WORDS.intersection(words[-1:]))
 
 
+def is_counter(numbers: NDArray[Any]) -> bool:
+    steps = np.diff(numbers)
+    return len(steps) > 1 and max(np.sum(steps == 1), np.sum(steps == -1)) >= 0.75 * len(steps)
+
+
 def why_ids(numbers: NDArray[Any], words: list[str]) -> str:
     """The reason to take whole numbers for ids, given the words of their name, or ""."""
     n_rows, low, high = len(numbers), numbers.min(), numbers.max()
-    steps = np.diff(numbers)
-    if n_rows > 2 and max(np.mean(steps == 1), np.mean(steps == -1)) >= 0.75:
+    if is_counter(numbers):
         return "a counter"
     named = is_named_as_code(words)
     weakly_named = bool(_WEAK_ID_WORDS.intersection(words[-1:])) or words == ["unnamed", "1"]

@@ -2,6 +2,7 @@
 
 MAX_ROWS = 100_000_000
 MAX_COLUMNS = 100_000
+MAX_DENSE_CELLS = 200_000_000  # of a sparse matrix
 MAX_BYTES = 4 * 2**30
 # Real tables shrink by a factor of 3 to 30, so only a small file may grow by more than this.
 MAX_GROWTH = 200

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from kernelclust._utils.parameters import parameter
 from kernelclust._utils.sampling import some_rows
-from kernelclust.io._frames import INDEX_COLUMNS
+from kernelclust.io._frames import INDEX_COLUMNS, is_numeric
+from kernelclust.io._ids import is_counter, is_named_as_id
 from kernelclust.io._spelling import counted, key, listed, quoted, tidy
 from kernelclust.preprocessing._category_weights import weighed
 from kernelclust.preprocessing._codings import (
@@ -27,9 +28,11 @@ from kernelclust.preprocessing._recipe import (
     content,
     encode,
     has_values,
+    in_own_order,
     missing_in,
 )
 from kernelclust.preprocessing._roles import TWO_VALUES, Role, holds_dates, holds_numbers, recognise
+from kernelclust.preprocessing._shared_scale import MANY_COLUMNS, SharedScale, shared_scale
 from kernelclust.preprocessing._values import Levels, Values
 
 _COMMON_MISSING_CODES = (-9999, -999, -99, 999, 9999, 99999)
@@ -60,25 +63,48 @@ def fit_recipe(frame: pd.DataFrame, options: Options) -> Recipe:
 
     for name in choices.keys() & frame.attrs.get(INDEX_COLUMNS, ()):
         choices[name] = choices[name] or {"ids"}
-    columns = [_chosen(found[name], choices[name], options, n_rows) for name in found]
+    # Among very many like columns, one that looks like an id or a category does so by chance.
+    plain = [
+        each
+        for name, each in found.items()
+        if choices[name] == ({"columns"} if options.named["columns"] else set())
+        and is_numeric(each.column)
+        and not is_named_as_id(name)
+        and not is_counter(np.asarray(each.numbers)[:1000])
+    ]
+    shared = _shared(plain if len(plain) >= MANY_COLUMNS else [], options)
+    columns = [
+        Column(name, "number", "", 0)
+        if name in shared.names
+        else _chosen(found[name], choices[name], options, n_rows)
+        for name in found
+    ]
     contents = {each.name: content(each, found[each.name]) for each in columns if not each.action}
     if not contents:
         roles = ", ".join(f"{quoted(each.name)} ({each.role})" for each in columns[:6])
         raise ValueError(
             f"No column is left to cluster: {roles}. Choose some with {parameter('columns')}."
         )
+    if not shared.names:
+        numbers = (each for each in columns if each.role == "number")
+        shared = _shared([found[each.name] for each in numbers], options)
     columns = [
-        _coded(each, contents[each.name], options.scale, choices[each.name])
+        _coded(each, contents[each.name], options.scale, choices[each.name], shared)
         if each.name in contents
         else each
         for each in columns
     ]
     rows = np.flatnonzero(has_values(contents.values()))
+    rows = in_own_order([column for column in columns if column.used], contents, rows)
     columns = weighed(columns, contents, rows)
     used = [column for column in columns if column.used]
     size = max(200, _SAMPLE_CELLS // max(50, sum(column.n_features for column in used)))
     filler = Imputer.fit(encode(used, contents, some_rows(rows, size)))
     return Recipe(tuple(columns), options.na, filler, len(rows))
+
+
+def _shared(columns: list[Values], options: Options) -> SharedScale:
+    return shared_scale({each.name: each.ordered for each in columns if options.scale == "auto"})
 
 
 def _choices_by_column(named: dict[str, tuple[str, ...]], names: list[str]) -> dict[str, set[str]]:
@@ -135,7 +161,9 @@ def _chosen(values: Values, choices: set[str], options: Options, n_rows: int) ->
     return column(role, f"{reason}: left out{way_back * usable}")
 
 
-def _coded(column: Column, content: Content, scale: str, choices: set[str]) -> Column:
+def _coded(
+    column: Column, content: Content, scale: str, choices: set[str], shared: SharedScale
+) -> Column:
     coding: NumberCoding | CategoryCoding
     n_missing = int(missing_in(content).sum())
     if isinstance(content, Levels):
@@ -149,13 +177,19 @@ def _coded(column: Column, content: Content, scale: str, choices: set[str]) -> C
         if content.n_respelt:
             steps.append(f"{counted(content.n_respelt, 'cell')} respelt")
     else:
-        numbers = content[~np.isnan(content)] if n_missing else content
-        coding = NumberCoding.fit(numbers, scale)
-        steps = ["as days"] * (column.role == "date") + [SCALES[scale]]
+        numbers = np.sort(content)[: len(content) - n_missing]
+        if column.name in shared.names:
+            coding = NumberCoding.fit(numbers, "none", cap=np.ptp(numbers) > shared.wild_range)
+            steps = [f"kept on the scale that {len(shared.names):,} columns share"]
+        else:
+            coding = NumberCoding.fit(numbers, scale, cap=scale in ("auto", "standard"))
+            coding = replace(coding, spread=coding.spread / shared.unit)
+            steps = ["as days"] * (column.role == "date")
+            steps += ["logged"] * (coding.log_offset is not None) + [SCALES[scale]]
         if coding.caps != NO_CAPS:
-            n_capped = int(np.count_nonzero(numbers != numbers.clip(*coding.caps)))
+            wild = numbers[-1 if np.isfinite(coding.caps[1]) else 0]
             robust = parameter("scale", "robust")
-            steps.append(f"{counted(n_capped, 'wild value')} capped ({robust} does not)")
+            steps.append(f"wild values such as {wild:g} capped ({robust} does not)")
         if (code := _likely_missing_code(numbers, coding)) is not None:
             steps.append(f"{code} taken as a value ({parameter('na', code)} makes it missing)")
     if n_missing:

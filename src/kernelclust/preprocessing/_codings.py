@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelclust._utils.sampling import some_rows
+from kernelclust._numerics.skew import log_offsets, logged
+from kernelclust._numerics.wild_values import wild_bounds
 from kernelclust.io._spelling import key
 from kernelclust.preprocessing._ratings import ranks_of
 from kernelclust.preprocessing._roles import Role
 from kernelclust.preprocessing._values import Levels
 
 SCALES = {
+    "auto": "standardised",
     "standard": "standardised",
     "robust": "scaled by its quartiles",
     "range": "scaled to the range 0 to 1",
@@ -20,63 +22,54 @@ SCALES = {
 QUANTILES = np.linspace(0, 1, 11)
 MOST_LEVELS = 30
 NO_CAPS = (-np.inf, np.inf)
-_QUANTILE_SAMPLE = 20_000
-_TAIL = 0.005  # the share of a column at either end, and at least one value, that may be wild
-_WILD = 2  # times the range of the rest, beyond it
-_LEAST_FOR_CAPS = 30
 
 
 @dataclass(frozen=True)
 class NumberCoding:
-    """The feature is (value - centre) / spread, with the value held within `caps`."""
+    """The feature is (x - centre) / spread: x is the value, or its log, held within `caps`."""
 
     centre: float
     spread: float
     deciles: tuple[float, ...]  # from the least value to the greatest
     caps: tuple[float, float]  # lower and upper; infinite where no value was wild
+    log_offset: float | None = None  # x = log(value + log_offset)
 
     @classmethod
-    def fit(cls, numbers: NDArray[np.float64], scale: str) -> "NumberCoding":
-        """From a column's values, without its missing values."""
-        sample = np.sort(some_rows(numbers, _QUANTILE_SAMPLE))
-        deciles = sample[np.rint(QUANTILES * (len(sample) - 1)).astype(int)]
-        deciles[[0, -1]] = numbers.min(), numbers.max()
-        caps = _caps(sample, deciles) if scale == "standard" else NO_CAPS
-        least, greatest = max(deciles[0], caps[0]), min(deciles[-1], caps[1])
-        span = greatest - least
+    def fit(cls, ordered: NDArray[np.float64], scale: str, *, cap: bool) -> "NumberCoding":
+        """From a column's sorted values, without its missing values."""
+        deciles = tuple(ordered[np.rint(QUANTILES * (len(ordered) - 1)).astype(int)].tolist())
+        log_offset, caps = None, NO_CAPS
+        if scale == "auto" and not np.isnan(offset := log_offsets(ordered[:, None])[0]):
+            log_offset, ordered = float(offset), logged(ordered, offset, ordered[0])
+        if cap:
+            sample = ordered[:: 1 + len(ordered) // 20_000, None]
+            caps = tuple(wild_bounds(ordered[:, None], sample)[:, 0].tolist())
+            ordered = ordered.clip(*caps)
+        least, span = ordered[0], ordered[-1] - ordered[0]
         if scale == "none":
             centre, spread = 0.0, 1.0
         elif scale == "range" or not span:
             centre, spread = least, span
         else:
-            shares = (_capped(numbers, caps) - least) / span  # whose squares cannot underflow
+            shares = (ordered - least) / span  # whose squares cannot underflow
             centre, spread = least + span * shares.mean(), span * shares.std()
         if scale == "robust":
-            low, centre, high = np.quantile(numbers, [0.25, 0.5, 0.75])
+            low, centre, high = np.quantile(ordered, [0.25, 0.5, 0.75])
             spread = (high - low) / 1.349 or spread  # equal to the deviation for normal data
-        return cls(float(centre), float(spread) or 1.0, tuple(deciles.tolist()), caps)
+        return cls(float(centre), float(spread) or 1.0, deciles, caps, log_offset)
 
     @property
     def median(self) -> float:
         return self.deciles[len(self.deciles) // 2]
 
+    def uncapped(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+        if self.log_offset is None:
+            return numbers
+        return logged(numbers, self.log_offset, self.deciles[0])
+
     def feature(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
-        return (_capped(numbers, self.caps) - self.centre) / self.spread
-
-
-def _capped(numbers: NDArray[np.float64], caps: tuple[float, float]) -> NDArray[np.float64]:
-    return numbers if caps == NO_CAPS else numbers.clip(*caps)
-
-
-def _caps(ordered: NDArray[np.float64], deciles: NDArray[np.float64]) -> tuple[float, float]:
-    """Bounds for the few wild values, such as a typo, that would flatten the rest of a column."""
-    n_tail = max(1, int(_TAIL * len(ordered))) if len(ordered) >= _LEAST_FOR_CAPS else 0
-    low, high = float(ordered[n_tail]), float(ordered[-1 - n_tail])
-    margin = _WILD * (high - low) or np.inf
-    return (
-        low - margin if deciles[0] < low - margin else -np.inf,
-        high + margin if deciles[-1] > high + margin else np.inf,
-    )
+        x = self.uncapped(numbers)
+        return ((x if self.caps == NO_CAPS else x.clip(*self.caps)) - self.centre) / self.spread
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A fitted preparation as plain data, and its application to rows."""
 
 import functools
+import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -158,6 +159,18 @@ def missing_in(content: Content) -> NDArray[np.bool_]:
 
 def has_values(contents: Iterable[Content]) -> NDArray[np.bool_]:
     return ~np.asarray(functools.reduce(np.logical_and, map(missing_in, contents)))
+
+
+def in_own_order(
+    used: list[Column], contents: dict[str, Content], rows: NDArray[np.intp]
+) -> NDArray[np.intp]:
+    """The rows sorted by their values, so that a sample does not depend on the table's order."""
+    keys = np.zeros(len(rows))
+    for column in sorted(used, key=lambda each: each.name):
+        each = contents[column.name]
+        x = each.codes[rows] if isinstance(each, Levels) else _encoder(column, each)(rows)
+        keys += np.where(np.isnan(x), np.pi, x) * (1 + zlib.crc32(column.name.encode()) / 2**32)
+    return rows[np.argsort(keys)]
 
 
 def encode(

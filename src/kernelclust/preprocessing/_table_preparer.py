@@ -37,8 +37,10 @@ class TablePreparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         Leave these columns out.
     categorical : list of str, default=()
         Use these columns as categories, even if they hold numbers.
-    scale : {"standard", "robust", "range", "none"}, default="standard"
+    scale : {"auto", "standard", "robust", "range", "none"}, default="auto"
         Scale numbers by their standard deviation, their quartiles, their range, or not at all.
+        "auto" keeps a scale that many columns share, as pixels or principal components do. It
+        standardises other numbers, after taking logs of skewed amounts.
     na : list, default=()
         Values that mean a missing value, besides blanks, NA, ? and the like.
 
@@ -61,7 +63,7 @@ class TablePreparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         columns: Iterable[str] | None = None,
         drop: Iterable[str] = (),
         categorical: Iterable[str] = (),
-        scale: str = "standard",
+        scale: str = "auto",
         na: Iterable[object] = (),
     ) -> None:
         self.label = label
@@ -122,5 +124,5 @@ class TablePreparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags

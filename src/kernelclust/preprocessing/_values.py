@@ -16,6 +16,8 @@ from kernelclust.io._frames import ROW_NUMBERS, as_text, is_dated, is_numeric
 from kernelclust.io._numerals import Numerals, declared_numbers, has_commas, read_numerals
 from kernelclust.io._spelling import Cells, blank_out, key, missing_spellings, quoted, tidy
 
+_LARGEST = 1e150  # beyond this, squared distances overflow
+
 
 @dataclass(frozen=True)
 class Levels:
@@ -58,7 +60,7 @@ class Values:
     def numbers(self) -> NDArray[np.float64] | None:
         """The numbers, NaN for a missing value or a bad cell; None for a column of words."""
         if is_numeric(self.column):
-            numbers = self.column.to_numpy(np.float64, na_value=np.nan)
+            numbers = np.ascontiguousarray(self.column.to_numpy(np.float64, na_value=np.nan))
         elif self.numerals is None:
             return None
         else:
@@ -67,6 +69,12 @@ class Values:
             numbers = numbers.astype(np.float64, copy=False)
         declared = declared_numbers(self.na)
         return np.where(np.isin(numbers, declared), np.nan, numbers) if declared else numbers
+
+    @property
+    def ordered(self) -> NDArray[np.float64]:
+        """The finite numbers, sorted."""
+        assert self.numbers is not None
+        return np.sort(self.numbers[np.abs(self.numbers) <= _LARGEST])
 
     @cached_property
     def bad_rows(self) -> NDArray[np.intp]:
@@ -105,8 +113,7 @@ class Values:
         self._refuse(self.bad_rows, "is not a number")
         numbers = self.numbers
         assert numbers is not None
-        # Beyond this, squared distances overflow.
-        self._refuse(np.flatnonzero(np.abs(numbers) > 1e150), "is infinite or too large")
+        self._refuse(np.flatnonzero(np.abs(numbers) > _LARGEST), "is infinite or too large")
         return numbers
 
     def days(self) -> NDArray[np.float64]:

@@ -12,7 +12,7 @@ RECORDS = {
     "dialect": Stored(Dialect, *_READING, "names", "text_columns"),
     "recipe": Stored(Recipe, "columns", "na", "n_rows", imputer="filler"),
     "column": Stored(Column, "name", "role", "action", "n_missing", "coding"),
-    "number-coding": Stored(NumberCoding, "centre", "spread", "deciles", "caps"),
+    "number-coding": Stored(NumberCoding, "centre", "spread", "deciles", "caps", "log_offset"),
     "category-coding": Stored(CategoryCoding, "levels", "shares", "ratings", "distance"),
     "imputer": Stored(Imputer, "mean", "spread", "loadings", "noise"),
 }
@@ -20,6 +20,7 @@ RECORDS = {
 MIGRATIONS: Migrations = {
     1: {
         "gap-filler": lambda **fields: record("imputer", **fields),
+        "number-coding": lambda **fields: record("number-coding", log_offset=None, **fields),
         "recipe": lambda filler, **fields: record("recipe", imputer=filler, **fields),
     },
 }
