@@ -9,7 +9,7 @@ from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import threadpool_limits
 
 from kernelclust import CURE, AutoCluster, KMedoids, SupportVectorClustering
-from tests.estimators.methods import METHODS, fuzzy_methods
+from tests.estimators.methods import METHODS, fuzzy_methods, with_fuzziness
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 quick = settings(max_examples=6, derandomize=True, deadline=None, database=None)
@@ -53,7 +53,8 @@ def assert_same_result(first, second, rows=slice(None), atol=1e-4):
 @given(problems(), st.floats(-6, 2), st.integers(0, 3))
 def test_memberships_are_finite_and_sum_to_one(method, problem, log_fuzziness, decimals):
     X, k = problem
-    model = method(k, m=1 + 10**log_fuzziness, lam=10**log_fuzziness, random_state=0)
+    model = method(k, random_state=0)
+    with_fuzziness(model, m=min(1 + 10**log_fuzziness, 10), lam=10**log_fuzziness)
     model.fit(X.round(decimals))
     for memberships in (model.memberships_, model.predict_proba(1e6 * X)):
         assert memberships.min() >= 0

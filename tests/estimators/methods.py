@@ -17,6 +17,11 @@ METHODS = {
 }
 
 
+def with_fuzziness(model, m, lam):
+    """The model with whichever of the two its rule takes."""
+    return model.set_params(**{"m": m} if model.membership == "power" else {"lam": lam})
+
+
 def _over(names):
     return pytest.mark.parametrize("method", [METHODS[name] for name in names], ids=names)
 

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from kernelclust import FuzzyCMeans, KernelFuzzyCMeans, KernelKMeans
 from kernelclust._numerics import embeddings, rows
 from kernelclust._numerics.kernels import Kernel
-from kernelclust.cmeans._geometry import Euclidean
+from kernelclust.cmeans._kernel_metric import KernelMetric
 from kernelclust.cmeans._rules import Hard
 from tests import oracles
 from tests.estimators.methods import every_method, feature_methods
@@ -22,13 +22,15 @@ SIGMA = 2.5
 FUZZY_RULES = [{"m": 2}, {"m": 1.4}, {"lam": 0.2}]
 CASES = [(space, rule) for space in ("input", "metric", "feature") for rule in FUZZY_RULES]
 CASES += [("input", {}), ("feature", {})]
+cut_short = pytest.mark.filterwarnings(
+    "ignore::kernelclust.CollapseWarning", "ignore::sklearn.exceptions.ConvergenceWarning"
+)
 
 
 def estimator(space, rule, **options):
     if not rule:
-        return KernelKMeans(
-            3, kernel="linear" if space == "input" else "rbf", sigma=SIGMA, **options
-        )
+        options |= {"kernel": "linear"} if space == "input" else {"sigma": SIGMA}
+        return KernelKMeans(3, **options)
     options |= rule | {"membership": "power" if "m" in rule else "entropy"}
     if space == "input":
         return FuzzyCMeans(3, **options)
@@ -47,7 +49,7 @@ def transcribed(space, rule, n_iter, tol=0):
     )
 
 
-@pytest.mark.filterwarnings("ignore::kernelclust.CollapseWarning")
+@cut_short
 @pytest.mark.parametrize("n_iter", [1, 6])
 @pytest.mark.parametrize(("space", "rule"), CASES, ids=str)
 def test_each_step_is_the_equations(space, rule, n_iter):
@@ -64,7 +66,7 @@ def test_each_step_is_the_equations(space, rule, n_iter):
 
 def test_hard_rule_with_kernelised_metric_is_the_equations():
     embedded = rows.Rows(X, embeddings.InputSpace(None, "float64", 3), WEIGHTS).stored()
-    geometry = Euclidean(embedded, SIGMA)
+    geometry = KernelMetric(SIGMA).on(embedded)
     centres = geometry.step(START[None], Hard()).centres
     assert_allclose(geometry.distances(centres)[0].T, transcribed("metric", {}, 1)[1], atol=1e-12)
 
@@ -76,7 +78,7 @@ def test_acceleration_reaches_the_same_optimum(space, rule):
     assert_allclose(model.objective_, oracles.objective(u, d, weights=WEIGHTS, **rule), rtol=1e-9)
 
 
-@pytest.mark.filterwarnings("ignore::kernelclust.CollapseWarning")
+@cut_short
 @pytest.mark.parametrize("accelerate", [False, True])
 @pytest.mark.parametrize(("space", "rule"), CASES, ids=str)
 def test_objective_never_rises(space, rule, accelerate):

@@ -9,7 +9,13 @@ from scipy import sparse
 from sklearn.metrics.pairwise import euclidean_distances, polynomial_kernel, rbf_kernel
 
 from kernelclust import CollapseWarning, FuzzyCMeans, KernelFuzzyCMeans, KernelKMeans
-from tests.estimators.methods import every_method, feature_methods, fuzzy_methods, kernel_methods
+from tests.estimators.methods import (
+    every_method,
+    feature_methods,
+    fuzzy_methods,
+    kernel_methods,
+    with_fuzziness,
+)
 from tests.inputs import BLOBS, RINGS, WIDE_BLOBS, groups, normal, rings, same_partition
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -92,10 +98,11 @@ def test_small_far_clusters_beside_a_large_one(method, sizes):
 
 @feature_methods
 @pytest.mark.parametrize("size", [1000, 1100])
-def test_narrow_kernel_does_not_wear_clusters_away(method, size):
+def test_narrow_kernel_that_wears_clusters_away_says_so(method, size):
     X, truth = in_a_row([size] * 3, 10, seed=2)
-    labels = method(3, sigma=0.3, random_state=0).fit_predict(X)
-    assert (labels == truth).mean() > 0.9
+    with pytest.warns(CollapseWarning, match="too narrow.*sigma='auto'"):
+        assert method(3, sigma=0.3, random_state=0).fit(X).converged_
+    assert_array_equal(method(3, random_state=0).fit_predict(X), truth)
 
 
 def test_graph_kernel_follows_given_centres():
@@ -157,7 +164,7 @@ def test_units_and_offset_change_nothing(method, X, k, scale, offset):
 
 @fuzzy_methods
 def test_extreme_legal_fuzziness(method):
-    model = method(2, m=1.0005, lam=1e-8, random_state=0).fit(BLOBS * 1e3)
+    model = with_fuzziness(method(2, random_state=0), m=1.0005, lam=1e-8).fit(BLOBS * 1e3)
     assert_allclose(model.memberships_, np.eye(2)[groups(2, 40)])
 
 

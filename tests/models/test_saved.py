@@ -10,7 +10,7 @@ import pytest
 
 from kernelclust import load, save
 from kernelclust.model import _encoding as encoding
-from kernelclust.model._schema import RECORDS, migrate
+from kernelclust.model._schema import RECORDS, all_records, migrate
 from kernelclust.model._schema.records import Stored
 
 SAVED = Path(__file__).parent / "saved"
@@ -30,14 +30,13 @@ def test_the_kept_models_hold_every_record_of_the_schema():
         manifest = json.loads(zipfile.Path(path, "model.json").read_bytes())
         model = migrate(manifest["model"], manifest["format_version"])
         json.loads(json.dumps(model), object_hook=lambda entry: kept.add(entry.get("type")))
-    assert kept - {None} == RECORDS.keys()
+    assert RECORDS.keys() <= kept - {None} <= all_records().keys()
 
 
 def test_renaming_a_class_and_its_attribute_leaves_the_file_as_it_was(monkeypatch):
-    written = {"type": "power-rule", "fields": {"m": 2.5}}
+    written = {"type": "bezdek", "fields": {"m": 2.5}}
     renamed = make_dataclass("Bezdek", [("exponent", float)])
-    monkeypatch.setitem(RECORDS, "power-rule", Stored(renamed, m="exponent"))
-    monkeypatch.setitem(encoding._NAMES, renamed, "power-rule")
+    monkeypatch.setitem(RECORDS, "bezdek", Stored(renamed, m="exponent"))
     assert encoding.decode(written, None) == renamed(exponent=2.5)
     assert encoding.encode(renamed(exponent=2.5), [], "parts") == written
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.metrics import pairwise_distances
 
 from kernelclust._numerics.distances import DistancesTo
-from kernelclust._utils.arrays import Floats, Ints, Matrix, dense
+from kernelclust._utils.arrays import Floats, Ints, Matrix, dense, with_int32_indices
 from kernelclust._utils.jit import jit
 from kernelclust._utils.threads import parallel_map, row_slices
 
@@ -76,7 +76,7 @@ class Metric:
 
     def _suited(self, X: Matrix) -> Matrix:
         if self.name in _SPARSE_METRICS:
-            return X
+            return with_int32_indices(X)
         return dense(X) != 0 if self.name in _BOOLEAN_METRICS else dense(X)
 
 

@@ -18,7 +18,7 @@ from kernelclust._numerics.distances import (
     squared_distances,
     squared_norms,
 )
-from kernelclust._utils.arrays import Floats, Matrix, dense, weighted_median
+from kernelclust._utils.arrays import Floats, Matrix, dense, weighted_median, with_int32_indices
 from kernelclust._utils.sampling import some_rows
 from kernelclust._utils.threads import row_slices
 
@@ -66,7 +66,7 @@ class Kernel:
             squared = DistancesTo(B, dtype)
             return lambda A: _decay(squared(A), 0.5 / self.sigma**2)
         if self.name == "laplacian":
-            return lambda A: _decay(manhattan_distances(A, B).astype(dtype), 1 / self.sigma)
+            return lambda A: _decay(_manhattan(A, B).astype(dtype), 1 / self.sigma)
         scaled = self._scaled(B, dtype)
         return lambda A: self._of_products(inner_products(self._scaled(A, dtype), scaled))
 
@@ -86,7 +86,7 @@ class Kernel:
         probe = some_rows(X, 400).astype(np.float64)
         weights = None if weights is None else some_rows(weights, 400)
         if self.name == "laplacian":
-            return median_of_pairs(manhattan_distances(probe), weights)
+            return median_of_pairs(_manhattan(probe, probe), weights)
         return float(np.sqrt(median_of_pairs(squared_distances(probe, probe), weights)))
 
     def _scaled(self, X: Matrix, dtype: DTypeLike) -> Matrix:
@@ -106,6 +106,10 @@ class Kernel:
         if not np.isfinite(result).all():
             raise ValueError("The polynomial kernel overflows: raise sigma or lower degree.")
         return result
+
+
+def _manhattan(A: Matrix, B: Matrix) -> Floats:
+    return np.asarray(manhattan_distances(with_int32_indices(A), with_int32_indices(B)))
 
 
 def _decay(distances: Floats, rate: float) -> Floats:

@@ -16,6 +16,14 @@ def dense(matrix: Matrix) -> Floats:
     return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)
 
 
+def with_int32_indices(matrix: Matrix) -> Matrix:
+    """The same matrix, as scikit-learn's Manhattan distance needs it if it is sparse."""
+    if not sparse.issparse(matrix):
+        return matrix
+    rows = matrix.tocsr()
+    return sparse.csr_matrix((rows.data, rows.indices, rows.indptr), shape=rows.shape)
+
+
 def weighted_median(values: Floats, weights: Floats | None = None) -> float:
     """The least value with half of the weight at or below it."""
     if weights is None or weights.min() == weights.max():

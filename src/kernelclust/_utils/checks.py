@@ -1,7 +1,9 @@
 """Checks of parameters and rows, with errors that name the cause."""
 
+import inspect
 import math
 from collections.abc import Collection
+from functools import cache
 from itertools import pairwise
 from numbers import Integral, Real
 
@@ -49,6 +51,22 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
 
 
+def check_unused(estimator: object, names: Collection[str], because_of: str) -> None:
+    """Refuse a value for any of the parameters `names`, which `because_of` leaves unused."""
+    for name in names:
+        value = getattr(estimator, name)
+        if value is not None and value != _defaults(type(estimator))[name]:
+            raise ValueError(
+                f"{name}={value!r} has no effect with "
+                f"{because_of}={getattr(estimator, because_of)!r}. Leave it out."
+            )
+
+
+@cache
+def _defaults(kind: type) -> dict[str, object]:
+    return {name: each.default for name, each in inspect.signature(kind).parameters.items()}
+
+
 def check_weights(sample_weight: object, n_rows: int) -> Floats | None:
     """The weights as float64, or None where there are none."""
     if sample_weight is None:
@@ -81,7 +99,9 @@ def check_values(X: Matrix) -> None:
         return
     largest = max(float(values.max(initial=0)), -float(values.min(initial=0)))
     if np.isnan(largest):
-        raise ValueError("X contains NaN. Fill the gaps first, for example with TablePreparer.")
+        raise ValueError(
+            "X contains NaN. Fill in the missing values first, for example with TablePreparer."
+        )
     if np.isinf(largest):
         raise ValueError("X contains infinity.")
     if largest > 1e140 or 0 < largest < 1e-140:

@@ -2,12 +2,12 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array
 from sklearn.utils.metaestimators import available_if
 
@@ -24,19 +24,18 @@ from kernelclust._utils.threads import serial_blas
 from kernelclust._warnings import CollapseWarning
 from kernelclust.cmeans import _fitting as fitting
 from kernelclust.cmeans._centres import Centres
-from kernelclust.cmeans._collapse import examine, fault
+from kernelclust.cmeans._collapse import diagnose, fault
 from kernelclust.cmeans._dask import checked_dask_rows, per_chunk
-from kernelclust.cmeans._fitting import Run
+from kernelclust.cmeans._fitting import Plan, Run
 from kernelclust.cmeans._loop import Schedule
 from kernelclust.cmeans._rules import Hard, Rule
 from kernelclust.cmeans._seeding import INITS
 from kernelclust.cmeans._spaces import Space, sample_size
-from kernelclust.cmeans._starts import Plan
 from kernelclust.cmeans._stream import Stream
 
 
 class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  # type: ignore[misc]
-    """A membership rule in a geometry. Subclasses say which, in `_rule` and `_prepare`."""
+    """A membership rule in a geometry. Subclasses say which, in `_rule` and `_space`."""
 
     _accepts_sparse = True
 
@@ -59,14 +58,18 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
             raise ValueError(f"accelerate must be True or False; got {self.accelerate!r}.")
         if np.ndim(self.init) == 0:
             check_choice("init", self.init, INITS)
+        elif self.n_init not in ("auto", 1):
+            raise ValueError(f"n_init={self.n_init} has no effect, since init gives the one start.")
 
-    def _rule(self) -> Rule | str:
-        return Hard()
+    def _rule(self) -> tuple[type[Rule], float | None]:
+        """The rule, and its fuzziness where the user gave one."""
+        return Hard, None
 
-    def _prepare(
-        self, X: Matrix, weights: Floats | None, plan: Plan, cache: Cache | None
-    ) -> tuple[Space, Plan]:
+    def _space(self, X: Matrix, weights: Floats | None, cache: Cache) -> Space:
         raise NotImplementedError
+
+    def _record(self, space: Space) -> None:
+        """Set the fitted attributes that describe the space."""
 
     def _advice(self, space: Space, plan: Plan) -> str:
         """What to change after a collapse."""
@@ -77,9 +80,7 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
         return True
 
     @serial_blas()
-    def fit(
-        self, X: Matrix, y: None = None, sample_weight: Any = None, *, cache: Cache | None = None
-    ) -> Self:
+    def fit(self, X: Matrix, y: None = None, sample_weight: Any = None) -> Self:
         """Find the clusters.
 
         Parameters
@@ -88,45 +89,44 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
         y : ignored
         sample_weight : array of shape (n_rows,), optional
             A row of weight 0 is labelled but has no say.
-        cache : dict, optional
-            Pass the same dict to several fits on the same `X` and weights, and each kernel
-            matrix or low-rank factor is computed once.
         """
-        return self._fit(self._training_rows(X), sample_weight, cache)
+        return self._fit(self._training_rows(X), sample_weight)
 
-    def _fit(self, X: Matrix, sample_weight: Any, cache: Cache | None = None) -> Self:
-        weights = _checked_weights(sample_weight, X)
-        space, plan = self._space_and_plan(X, weights, cache)
+    def _fit(self, X: Matrix, sample_weight: Any) -> Self:
+        plan = self._plan(X)
+        space = self._checked_space(X, _checked_weights(sample_weight, X), {})
         rule, run = fitting.fit(space, plan, generator(self.random_state))
-        centres = run.centres
-        if isinstance(plan.init, str):
-            centres = fitting.in_order_of_rows(space, centres)
-        self.objective_ = float(space.large.cost(centres, rule)[0])
+        self.objective_ = float(space.large.cost(run.centres, rule)[0])
         self.n_iter_ = int(run.n_iter[0])
         self.converged_ = bool(run.converged[0])
-        self._adopt(fitting.predictor(space, rule, centres), X.dtype)
+        self._record(space)
+        self._adopt(space.large.predictor(space.embedding, rule, run.centres), X.dtype)
         in_hand = isinstance(space.rows, Rows) and len(space.rows) == X.shape[0]
         self._label(X, space.rows if in_hand else None)
         self._stream = Stream(space.sample.X, space.sample.weights, X.shape[0])
-        health = examine(space, rule, centres)
-        self.n_distinct_ = int(health.n_distinct[0])
-        if problem := fault(space, health, self.n_clusters):
-            message = f"{type(self).__name__} collapsed: {problem}. {self._advice(space, plan)}"
+        diagnosis, name = diagnose(space, rule, run.centres), type(self).__name__
+        self.n_distinct_ = int(diagnosis.n_distinct[0])
+        if problem := fault(space, diagnosis, run.centres):
+            message = f"{name} collapsed: {problem}. {self._advice(space, plan)}"
             warnings.warn(message, CollapseWarning, stacklevel=4)
+        if not self.converged_:
+            message = f"{name} did not converge in max_iter={self.max_iter}. Raise it, or tol."
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
         return self
 
     @serial_blas()
     def fit_runs(self, X: Matrix, n_runs: int, cache: Cache | None = None) -> list[Run]:
         """Run `n_runs` independent single starts in shared passes, and return them all.
 
-        This is for studying how a method varies with its start. It never warns of a collapse,
-        since each `Run` says how it ended. `X` must be in memory; `cache` is as in `fit`.
+        This is for studying how a method varies with its start. It never warns, since each `Run`
+        says how it ended. `X` must be in memory. Calls on the same `X` that get the same dict as
+        `cache` compute each kernel matrix once.
         """
         check_number("n_runs", n_runs, at_least=1, whole=True)
         check_choice("init", self.init, INITS)
         X = self._training_rows(X)
-        space, plan = self._space_and_plan(X, None, cache)
-        return fitting.fit_each(space, replace(plan, n_init=n_runs), generator(self.random_state))
+        space = self._checked_space(X, None, {} if cache is None else cache)
+        return fitting.fit_each(space, self._plan(X, n_runs), generator(self.random_state))
 
     @available_if(lambda self: self._takes_features)  # type: ignore[untyped-decorator]
     @serial_blas()
@@ -174,7 +174,7 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
     def score(self, X: Matrix, y: None = None, sample_weight: Any = None) -> float:
         """Minus the objective on `X`, so that higher is better."""
         X = self._new_rows(X)
-        return -fitting.objective(self.predictor_, X, _checked_weights(sample_weight, X))
+        return -self.predictor_.objective(X, _checked_weights(sample_weight, X))
 
     def _per_cluster(
         self, method: Callable[..., Floats | None], X: Matrix, diagonal: Floats | None
@@ -188,9 +188,7 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
             return checked_dask_rows(self, X, reset=reset)
         return super()._checked_rows(X, reset=reset)
 
-    def _space_and_plan(
-        self, X: Matrix, weights: Floats | None, cache: Cache | None
-    ) -> tuple[Space, Plan]:
+    def _plan(self, X: Matrix, n_runs: int | None = None) -> Plan:
         init = self.init
         if not isinstance(init, str):
             init = check_array(init, dtype=np.float64, input_name="init")
@@ -202,16 +200,16 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
         # With many clusters no restart is right throughout, and relocating centres does the work.
         n_init = min(max(300 // self.n_clusters, 2), 10) if self.n_init == "auto" else self.n_init
         schedule = Schedule(self.max_iter, self.tol, bool(self.accelerate))
-        plan = Plan(self.n_clusters, self._rule(), init, int(n_init), schedule)
+        return Plan(self.n_clusters, *self._rule(), init, n_runs or int(n_init), schedule)
+
+    def _checked_space(self, X: Matrix, weights: Floats | None, cache: Cache) -> Space:
         if self._takes_features and isinstance(weights, np.ndarray) and not weights.all():
             X, weights = X[np.flatnonzero(weights)], weights[weights > 0]
         if not is_dask(X):
             check_enough_rows(X, self.n_clusters)
-        return self._prepare(X, weights, plan, cache)
+        return self._space(X, weights, cache)
 
-    def _sample(
-        self, X: Matrix, weights: Floats | None, cache: Cache | None, size: int = 0
-    ) -> Sample:
+    def _sample(self, X: Matrix, weights: Floats | None, cache: Cache, size: int = 0) -> Sample:
         size = max(size, sample_size(self.n_clusters))
         sample = shared(cache, ("sample", size), lambda: draw_sample(X, weights, size))
         if is_dask(X):
@@ -223,12 +221,12 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
         self._n_features_out = len(model.norms)
         if isinstance(model.embedding, InputSpace):
             origin = 0 if model.embedding.origin is None else model.embedding.origin
-            self.cluster_centers_ = (model.vectors + origin).astype(dtype)
+            self.cluster_centers_ = (model.geometry.points(model.vectors) + origin).astype(dtype)
         elif hasattr(self, "cluster_centers_"):  # left by a fit with other parameters
             del self.cluster_centers_
 
     def _label(self, X: Matrix, rows: Any) -> None:
-        model, soft = self.predictor_, not isinstance(self.predictor_.rule, Hard)
+        model, soft = self.predictor_, self.predictor_.rule.is_fuzzy
         if is_dask(X):
             self.labels_ = per_chunk(model.labels, X, np.intp)
             memberships = (

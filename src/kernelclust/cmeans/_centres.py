@@ -1,33 +1,32 @@
-"""Distances from rows to centres, and the predictor that every central method leaves."""
+"""The predictor that every central method leaves, and the pass over rows that labels them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from kernelclust._numerics.embeddings import PrecomputedColumns
-from kernelclust._numerics.products import centre_distances
+from kernelclust._numerics.row_sources import embed
 from kernelclust._numerics.rows import Block, Embedding, Rows
 from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.jit import jit
-from kernelclust._utils.vectormath import LOG2_E, exp2
-from kernelclust.cmeans._rules import Hard, Power, Rule
+from kernelclust.cmeans._rules import Rule
 
 
-@jit
-def _kernelise(distances: Floats, closeness: Floats, rate: float) -> None:
-    for cell in range(len(distances)):
-        exponent = -rate * distances[cell]
-        kernel = exp2(exponent if exponent < 0 else 0.0)
-        closeness[cell] = kernel
-        distances[cell] = 2 - 2 * kernel
+class Measure(Protocol):
+    """What a predictor asks of its geometry."""
 
+    def squared_distances(self, block: Block, vectors: Floats, norms: Floats) -> Floats: ...
 
-def kernelise(distances: Floats, width: float) -> Floats:
-    """Overwrite squared distances with `2 - 2k` for a Gaussian kernel, and return `k`."""
-    closeness = np.empty_like(distances)
-    _kernelise(distances.reshape(-1), closeness.reshape(-1), LOG2_E / (2 * width**2))
-    return closeness
+    def rescale(self, squares: Floats) -> Floats: ...
+
+    def block_cost(self, vectors: Floats, norms: Floats, rule: Rule, block: Block) -> Floats: ...
+
+    def points(self, vectors: Floats) -> Floats: ...
+
+    def on(self, rows: Rows) -> Any: ...
 
 
 @jit
@@ -47,16 +46,16 @@ def nearest(distances: Floats) -> Ints:
 
 
 def assign(
-    rows: Rows,
+    geometry: Measure,
+    rule: Rule,
     vectors: Floats,
     norms: Floats,
-    metric_width: float | None,
+    rows: Rows,
     finish: Callable[[Floats], object] | None,
 ) -> tuple[Ints, Floats]:
     """Labels (runs, rows), and the distances as `finish` rewrites them (runs, rows, clusters).
 
-    The label is the nearest centre, which has the largest membership even where memberships
-    round to a tie. Without `finish` the second array is empty.
+    Without `finish` the second array is empty.
     """
     n_runs, n_clusters = norms.shape
     labels = np.empty((n_runs, len(rows)), np.intp)
@@ -64,12 +63,15 @@ def assign(
 
     def fill(block: Block) -> None:
         span = rows.span(block)
-        distances = centre_distances(block, vectors, norms)
-        for run in range(n_runs):
-            labels[run, span] = nearest(distances[run])
+        distances = geometry.squared_distances(block, vectors, norms)
+        if rule.nearest_wins:  # decided here, since memberships and rescaling can round to a tie
+            labels[:, span] = [nearest(run) for run in distances]
+            if not finish:
+                return
+        geometry.rescale(distances)
+        if not rule.nearest_wins:
+            labels[:, span] = rule.labels(distances)
         if finish:
-            if metric_width:
-                kernelise(distances, metric_width)
             finish(distances)
             cells[:, span] = distances.mT
 
@@ -79,35 +81,44 @@ def assign(
 
 @dataclass(frozen=True, eq=False)
 class Centres:
-    """Fitted centres in their embedding, with the rule that shares rows among them."""
+    """Fitted centres in their embedding and geometry, with the rule that shares rows among them."""
 
     embedding: Embedding
-    vectors: Floats  # (clusters, embedded columns)
+    vectors: Floats  # (clusters, coordinates)
     norms: Floats
     rule: Rule
-    metric_width: float | None
+    geometry: Measure
 
     @property
     def holds_rows(self) -> bool:
         return self.embedding.holds_rows
 
     def labels(self, X: Matrix) -> Ints:
-        return self.assign(self._rows(X, None, needs_norms=False), None)[0]
+        return self.assign(self._rows(X, None, needs_norms=not self.rule.nearest_wins), None)[0]
 
     def memberships(self, X: Matrix, diagonal: Floats | None = None) -> Floats | None:
-        if isinstance(self.rule, Hard):
+        if not self.rule.is_fuzzy:
             return None
-        rows = self._rows(X, diagonal, needs_norms=isinstance(self.rule, Power))
+        rows = self._rows(X, diagonal, needs_norms=self.rule.needs_norms)
         return self.assign(rows, self.rule.share)[1]
 
     def distances(self, X: Matrix, diagonal: Floats | None = None) -> Floats:
         return self.assign(self._rows(X, diagonal, needs_norms=True), _square_roots)[1]
 
+    def objective(self, X: Matrix, weights: Floats | None) -> float:
+        self._check_norms_known()
+        cost = partial(self.geometry.block_cost, self.vectors[None], self.norms[None], self.rule)
+        return float(embed(X, self.embedding, weights, 0).reduce(cost, len(self.norms))[0])
+
     def assign(self, rows: Rows, finish: Callable[[Floats], object] | None) -> tuple[Ints, Floats]:
         labels, cells = assign(
-            rows, self.vectors[None], self.norms[None], self.metric_width, finish
+            self.geometry, self.rule, self.vectors[None], self.norms[None], rows, finish
         )
         return labels[0], cells[0]
+
+    def reordered(self, order: Ints) -> Self:
+        rule = self.rule.reordered(order)
+        return replace(self, vectors=self.vectors[order], norms=self.norms[order], rule=rule)
 
     def _rows(self, X: Matrix, diagonal: Floats | None, *, needs_norms: bool) -> Rows:
         if diagonal is not None:
@@ -117,10 +128,10 @@ class Centres:
             if diagonal.shape != (X.shape[0],) or not np.isfinite(diagonal).all():
                 raise ValueError(f"diagonal must hold {X.shape[0]} finite numbers, one per row.")
         elif needs_norms:
-            self.check_norms_known()
+            self._check_norms_known()
         return Rows(X, self.embedding, norms=diagonal)
 
-    def check_norms_known(self) -> None:
+    def _check_norms_known(self) -> None:
         if isinstance(self.embedding, PrecomputedColumns) and self.embedding.diagonal is None:
             raise ValueError(
                 "This result depends on each new row's kernel with itself, which a precomputed "

@@ -1,25 +1,45 @@
-"""A whole fit of a central method: starts, fuzziness, restarts on a sample, polish on all."""
+"""A whole fit of a central method: starts, fuzziness, restarts on a sample, polish on all.
 
+An automatic fuzziness is only a number that is chosen on the way. The fit that is returned is the
+one that the same number and seed give when a user passes them.
+"""
+
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache
 
 import numpy as np
 
-from kernelclust._numerics.row_sources import embed
 from kernelclust._numerics.rows import Rows
-from kernelclust._utils.arrays import Floats, Ints, Matrix
+from kernelclust._utils.arrays import Floats, Ints
 from kernelclust._utils.labels import appearance_order
-from kernelclust.cmeans._centres import Centres, assign
-from kernelclust.cmeans._collapse import examine
-from kernelclust.cmeans._fuzziness import KEPT_LABELS, sound_rules
-from kernelclust.cmeans._geometry import block_cost
-from kernelclust.cmeans._loop import Runs, iterate
+from kernelclust.cmeans._centres import assign
+from kernelclust.cmeans._collapse import diagnose
+from kernelclust.cmeans._fuzziness import KEPT_LABELS, workable_values
+from kernelclust.cmeans._loop import Runs, Schedule, iterate
 from kernelclust.cmeans._rules import Hard, Rule
 from kernelclust.cmeans._search import ROUGH, best_partitions
 from kernelclust.cmeans._spaces import Space
-from kernelclust.cmeans._starts import Plan, best_starts, plain_starts
+from kernelclust.cmeans._starts import Starts, drawn_starts, given_start, searched_starts
 
 _SAMPLE_TOL = 1e-3  # well within the error of sampling
+_FUZZY_STARTS = 3
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the user asked for."""
+
+    n_clusters: int
+    rule: type[Rule]
+    fuzziness: float | None  # None where it is automatic, or the rule has none
+    init: str | Floats
+    n_init: int
+    schedule: Schedule
+
+    @property
+    def is_automatic(self) -> bool:
+        return self.rule.fuzziness is not None and self.fuzziness is None
 
 
 @dataclass(frozen=True)
@@ -51,70 +71,105 @@ class Run:
 
 def fit(space: Space, plan: Plan, rng: np.random.Generator) -> tuple[Rule, Runs]:
     """The rule, and the best run in the large geometry."""
-    automatic = isinstance(plan.rule, str)
-    if plan.searches and (plan.n_init > 1 or automatic or plan.start_labels is not None):
-        starts, plan = best_starts(space, plan, rng)
-    else:
-        starts = plain_starts(space, plan, rng)
-    if not isinstance(plan.rule, str):
-        return plan.rule, _best_run(space, plan, plan.rule, starts)
+    starts = _starts(space, plan, rng)
 
-    crisp = starts if plan.searches else best_partitions(space.small, starts, 1, improve=False)
-    chosen = plan.searches and plan.start_labels is not None
-    trial = replace(plan.schedule, tol=plan.schedule.tol / 10) if chosen else ROUGH
-    rules = sound_rules(plan.rule, space.small, crisp, trial, keep_labels=chosen)
-    for attempt, (rule, centres) in enumerate(rules):
-        best = _best_run(space, plan, rule, centres if plan.searches else starts)
-        distinct = examine(space, rule, best.centres).n_distinct[0] == plan.n_clusters
-        if distinct and not (
-            plan.searches and _strayed(space, centres, best.centres, attempt == 0)
+    @cache
+    def crisp() -> Floats:
+        centres = starts.centres
+        return centres[:1] if starts.are_optima else _hard_optimum(space, centres)
+
+    def rule_at(fuzziness: float | None) -> Rule:
+        return _rule(space, plan, fuzziness, crisp)
+
+    values: Iterable[float | None] = [plan.fuzziness]
+    if plan.rule.fuzziness and plan.is_automatic:
+        keep = starts.follow_graph
+        trial = replace(plan.schedule, tol=plan.schedule.tol / 10) if keep else ROUGH
+        values = workable_values(
+            plan.rule.fuzziness, rule_at, space.small, crisp(), trial, keep_labels=keep
+        )
+    for attempt, value in enumerate(values):
+        rule, centres = rule_at(value), starts.centres
+        if not isinstance(plan.init, str):
+            centres = given_start(space, plan.init, rule)
+        elif rule.has_state:  # which belongs to the clusters of one start
+            centres = crisp()
+        on_sample = _restarts(space, plan, rule, centres).best()
+        best = _polish(space, plan, rule, on_sample)
+        if not plan.is_automatic or (
+            diagnose(space, rule, best.centres).n_distinct[0] == plan.n_clusters
+            and not (starts.are_optima and _strayed(space, plan, on_sample, best, attempt == 0))
         ):
             break
-    return rule, best
+    if not isinstance(plan.init, str):
+        return rule, best
+    # Numbered as they first appear, whichever start found them.
+    order = appearance_order(space.in_memory.labels(best.centres), plan.n_clusters)
+    return rule.reordered(order), replace(best, centres=best.centres[:, order])
 
 
 def fit_each(space: Space, plan: Plan, rng: np.random.Generator) -> list[Run]:
     """`plan.n_init` independent runs, none preferred."""
-    if not isinstance(space.rows, Rows):
+    if not isinstance(rows := space.rows, Rows):
         raise ValueError("fit_runs needs rows in memory, not a Dask array.")
-    rule = fit(space, plan, rng)[0] if isinstance(plan.rule, str) else plan.rule
-    runs = _polish(space, plan, rule, _restarts(space, plan, rule, plain_starts(space, plan, rng)))
-    geometry, centres, soft = space.large, runs.centres, not isinstance(rule, Hard)
-    labels, memberships = assign(
-        space.rows,
-        geometry.vectors(centres),
-        geometry.norms(centres),
-        geometry.metric_width,
-        rule.share if soft else None,
-    )
-    health = examine(space, rule, centres)
-    figures = (
-        geometry.cost(centres, rule),
-        runs.n_iter,
-        health.n_distinct,
-        health.flat,
-        health.decided,
-    )
-    return [
-        Run(labels[run], memberships[run] if soft else None, *(f[run].item() for f in figures))
-        for run in range(len(centres))
-    ]
+    assert isinstance(plan.init, str)
+    fuzziness = plan.fuzziness
+    if plan.rule.fuzziness and plan.is_automatic:
+        fuzziness = getattr(fit(space, plan, rng)[0], plan.rule.fuzziness)
+
+    def run_together(starts: Floats) -> list[Run]:
+        rule = _rule(space, plan, fuzziness, lambda: _hard_optimum(space, starts))
+        runs = _polish(space, plan, rule, _restarts(space, plan, rule, starts))
+        geometry, centres = space.large, runs.centres
+        vectors, norms = geometry.vectors(centres), geometry.norms(centres)
+        finish = rule.share if rule.is_fuzzy else None
+        labels, memberships = assign(geometry, rule, vectors, norms, rows, finish)
+        found, cost = diagnose(space, rule, centres), geometry.cost(centres, rule)
+        figures = (cost, runs.n_iter, found.n_distinct, found.flat, found.decided)
+        return [
+            Run(
+                labels[run], memberships[run] if finish else None, *(f[run].item() for f in figures)
+            )
+            for run in range(len(centres))
+        ]
+
+    starts = drawn_starts(space, plan.init, plan.n_clusters, plan.n_init, rng)
+    groups = np.split(starts, len(starts) if plan.rule.has_state else 1)
+    return [run for group in groups for run in run_together(group)]
 
 
-def _strayed(space: Space, on_sample: Floats, on_all: Floats, heed_labels: bool) -> bool:
-    """Whether all rows forgive the fuzziness less than the sample, where chance holds clusters."""
-    if space.large is space.small:
+def _starts(space: Space, plan: Plan, rng: np.random.Generator) -> Starts:
+    if not isinstance(plan.init, str):
+        return Starts(given_start(space, plan.init, Hard()))
+    if plan.init == "k-means++" and plan.n_init > 1:
+        most = _FUZZY_STARTS if plan.rule.is_fuzzy else 1
+        return searched_starts(space, plan.n_clusters, plan.n_init, most, rng)
+    return Starts(drawn_starts(space, plan.init, plan.n_clusters, plan.n_init, rng))
+
+
+def _hard_optimum(space: Space, starts: Floats) -> Floats:
+    return best_partitions(space.small, starts, 1, improve=False)
+
+
+def _rule(space: Space, plan: Plan, fuzziness: float | None, crisp: Callable[[], Floats]) -> Rule:
+    rule = plan.rule(**({plan.rule.fuzziness: fuzziness} if plan.rule.fuzziness else {}))
+    if not rule.has_state:
+        return rule
+    return rule.calibrated(space.small.distances(crisp())[0], space.small.weights)
+
+
+def _strayed(space: Space, plan: Plan, on_sample: Runs, on_all: Runs, heed_labels: bool) -> bool:
+    """Whether the polish brought two centres over sqrt(3) times closer, or moved many labels.
+
+    Chance can keep clusters apart in a sample at a fuzziness that merges them in all rows.
+    """
+    if not _restarts_on_sample(space, plan):
         return False
-    if space.large.gaps(on_all).min() < space.small.gaps(on_sample).min() / 3:
+    before, after = on_sample.centres, on_all.centres
+    if space.large.separations(after).min() < space.small.separations(before).min() / 3:
         return True
-    if not heed_labels:
-        return False
-    before, after = (space.watched.labels(centres) for centres in (space.lift(on_sample), on_all))
-    return bool((before == after).mean() < KEPT_LABELS)
-
-
-def _best_run(space: Space, plan: Plan, rule: Rule, starts: Floats) -> Runs:
-    return _polish(space, plan, rule, _restarts(space, plan, rule, starts).best())
+    labels = space.in_memory.labels
+    return heed_labels and bool(np.mean(labels(space.lift(before)) == labels(after)) < KEPT_LABELS)
 
 
 def _restarts_on_sample(space: Space, plan: Plan) -> bool:
@@ -126,29 +181,10 @@ def _restarts(space: Space, plan: Plan, rule: Rule, starts: Floats) -> Runs:
     if _restarts_on_sample(space, plan):
         schedule = replace(plan.schedule, tol=max(plan.schedule.tol, _SAMPLE_TOL))
         return iterate(space.small, rule, starts, schedule)
-    return iterate(space.large, rule, space.lift(starts), plan.schedule, space.watched)
+    return iterate(space.large, rule, space.lift(starts), plan.schedule, space.in_memory)
 
 
 def _polish(space: Space, plan: Plan, rule: Rule, runs: Runs) -> Runs:
     if not _restarts_on_sample(space, plan):
         return runs
-    return iterate(space.large, rule, space.lift(runs.centres), plan.schedule, space.watched)
-
-
-def in_order_of_rows(space: Space, centres: Floats) -> Floats:
-    """One run with its clusters numbered as they first appear, whichever start found them."""
-    return centres[:, appearance_order(space.watched.labels(centres), centres.shape[1])]
-
-
-def predictor(space: Space, rule: Rule, centres: Floats) -> Centres:
-    geometry = space.large
-    vectors, norms = geometry.vectors(centres)[0].copy(), geometry.norms(centres)[0]
-    return Centres(space.embedding, vectors, norms, rule, geometry.metric_width)
-
-
-def objective(model: Centres, X: Matrix, weights: Floats | None) -> float:
-    model.check_norms_known()
-    cost = partial(
-        block_cost, model.vectors[None], model.norms[None], model.rule, model.metric_width
-    )
-    return float(embed(X, model.embedding, weights, 0).reduce(cost, len(model.norms))[0])
+    return iterate(space.large, rule, space.lift(runs.centres), plan.schedule, space.in_memory)

@@ -1,6 +1,6 @@
 """How fuzzy a fit can be: the default m and lam, and the values at which all centres merge."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from kernelclust._utils.sampling import some_rows
 from kernelclust._utils.threads import serial_blas
 from kernelclust.cmeans._geometry import Geometry
 from kernelclust.cmeans._loop import Schedule, iterate
-from kernelclust.cmeans._rules import Entropy, Power
+from kernelclust.cmeans._rules import Rule
 
 _MEDIAN_OF_SQUARED_NORMAL = 0.455
 _LEAST_SPACING = 0.8  # of the closest two centres, as a share of that of the hard ones
@@ -21,29 +21,33 @@ _ATTEMPTS = 15
 _CORE_ODDS = 10  # a typical row of a cluster that stands apart is at least this sure of it
 
 
-def sound_rules(
-    membership: str, geometry: Geometry, crisp: Floats, trial: Schedule, *, keep_labels: bool
-) -> Iterator[tuple[Power | Entropy, Floats]]:
-    """Ever crisper rules that keep the hard centres `crisp` apart, each with its own centres.
+def workable_values(
+    name: str,
+    rule_at: Callable[[float], Rule],
+    geometry: Geometry,
+    crisp: Floats,
+    trial: Schedule,
+    *,
+    keep_labels: bool,
+) -> Iterator[float]:
+    """Ever lower values of "m" or "lam" at which the hard centres `crisp` stay apart.
 
     With `keep_labels` they keep the hard partition too. The last is given however it does.
     """
-    rule = _first_guess(membership, geometry, crisp)
-    least_gap, labels = _LEAST_SPACING**2 * geometry.gaps(crisp).min(), geometry.labels(crisp)
+    value, hard_value = _first_guess(name, geometry, crisp), 1.0 if name == "m" else 0.0
+    least = _LEAST_SPACING**2 * geometry.separations(crisp).min()
+    labels = geometry.labels(crisp)
     for attempt in range(_ATTEMPTS):
-        centres = iterate(geometry, rule, crisp, trial).centres
+        centres = iterate(geometry, rule_at(value), crisp, trial).centres
         # Without real clusters, labels drift at any fuzziness: that earns one step back, no more.
         least_kept = 0.99 if keep_labels else KEPT_LABELS * (attempt == 0)
         kept = (geometry.labels(centres) == labels).mean() >= least_kept
-        if (kept and geometry.gaps(centres).min() >= least_gap) or attempt == _ATTEMPTS - 1:
-            yield rule, centres
-        if isinstance(rule, Power):
-            rule = Power(1 + (rule.m - 1) * _BACK_OFF)
-        else:
-            rule = Entropy(rule.lam * _BACK_OFF)
+        if (kept and geometry.separations(centres).min() >= least) or attempt == _ATTEMPTS - 1:
+            yield value
+        value = hard_value + (value - hard_value) * _BACK_OFF
 
 
-def _first_guess(membership: str, geometry: Geometry, centres: Floats) -> Power | Entropy:
+def _first_guess(name: str, geometry: Geometry, centres: Floats) -> float:
     """The fuzziness that suits a hard partition, given as one run of centres.
 
     With lam at twice the variance across the borders between clusters, the entropy rule gives
@@ -52,27 +56,25 @@ def _first_guess(membership: str, geometry: Geometry, centres: Floats) -> Power 
     """
     n_clusters = centres.shape[1]
     if n_clusters == 1:
-        return Power(2.0) if membership == "power" else Entropy(1.0)
+        return 2.0 if name == "m" else 1.0
     weights = geometry.weights
     own, near, rival, far = geometry.two_nearest(centres)
-    gaps = geometry.gaps(centres)[0]
-    if geometry.metric_width:
-        gaps = -2 * np.expm1(-gaps / (2 * geometry.metric_width**2))
-    gap = np.maximum(gaps[own, rival], 1e-300)
-    across = (far - near - gap) ** 2 / (4 * gap)  # squared offset along the line to the rival
-    lam = max(2 * weighted_median(across, weights) / _MEDIAN_OF_SQUARED_NORMAL, 0.02 * gap.min())
+    between = np.maximum(geometry.rescale(geometry.separations(centres)[0, own, rival]), 1e-300)
+    across = (far - near - between) ** 2 / (4 * between)  # squared, along the line to the rival
+    variance = weighted_median(across, weights) / _MEDIAN_OF_SQUARED_NORMAL
+    lam = max(2 * variance, 0.02 * between.min())
 
     def of_least_sure_cluster(margins: Floats) -> float:
         return min(weighted_median(margins[own == c], weights[own == c]) for c in np.unique(own))
 
-    if membership == "entropy":
+    if name == "lam":
         # Odds ten times higher, as a stray membership pulls on a centre in full under this rule.
         apart = of_least_sure_cluster(far - near) / np.log(10 * _CORE_ODDS * (n_clusters - 1))
-        return Entropy(max(lam, apart))
+        return float(max(lam, apart))
     contrast = np.log(np.maximum(far, 1e-300)) - np.log(np.maximum(near, 1e-300))
     apart = of_least_sure_cluster(contrast) / np.log(_CORE_ODDS * (n_clusters - 1))
     touching = lam / max(weighted_median(near, weights), 1e-300)
-    return Power(1 + float(np.clip(max(touching, apart), 1e-6, 1)))
+    return 1 + float(np.clip(max(touching, apart), 1e-6, 1))
 
 
 @serial_blas()

@@ -1,24 +1,27 @@
 """Fuzzy c-means, and what all fuzzy methods share."""
 
-from dataclasses import replace
 from typing import Any
 
 from kernelclust._utils.arrays import Floats, Matrix
 from kernelclust._utils.cache import Cache, shared
-from kernelclust._utils.checks import check_choice, check_number
+from kernelclust._utils.checks import check_choice, check_number, check_unused
 from kernelclust._utils.sampling import Seed, generator
 from kernelclust.cmeans import _fitting as fitting
 from kernelclust.cmeans._base import CentralClusterer
 from kernelclust.cmeans._centres import Centres
 from kernelclust.cmeans._collapse import rows_are_isolated
+from kernelclust.cmeans._fitting import Plan
+from kernelclust.cmeans._geometry import Euclidean
 from kernelclust.cmeans._loop import Schedule
-from kernelclust.cmeans._rules import Entropy, Power, Rule
+from kernelclust.cmeans._rules import RULES, Rule
 from kernelclust.cmeans._spaces import Space, input_space
-from kernelclust.cmeans._starts import Plan
+
+# Beyond, the weights u ** m underflow, and a centre sticks to whichever row it comes near.
+_LARGEST_M = 10
 
 
 class FuzzyClusterer(CentralClusterer):
-    """A central method with the power or the entropy rule."""
+    """A central method whose rule gives memberships."""
 
     membership: str
     m: float | str
@@ -26,10 +29,13 @@ class FuzzyClusterer(CentralClusterer):
 
     def check_params(self) -> None:
         super().check_params()
-        check_choice("membership", self.membership, ["power", "entropy"])
-        check_number("m", self.m, above=1, also=["auto"])
-        check_number("lam", self.lam, above=0, also=["auto"])
-        check_number("lam", self.lam, at_least=1e-300, at_most=1e300, also=["auto"])
+        fuzzy = [name for name, rule in RULES.items() if rule.is_fuzzy]
+        check_choice("membership", self.membership, fuzzy)
+        check_number("m", self.m, above=1, at_most=_LARGEST_M, also=["auto", None])
+        check_number("lam", self.lam, above=0, also=["auto", None])
+        check_number("lam", self.lam, at_least=1e-300, at_most=1e300, also=["auto", None])
+        unused = {"m", "lam"} - {RULES[self.membership].fuzziness}
+        check_unused(self, sorted(unused), "membership")
 
     def predict_proba(self, X: Matrix, diagonal: Floats | None = None) -> Floats:
         """Each row's membership of each cluster; a row's memberships sum to 1.
@@ -39,10 +45,10 @@ class FuzzyClusterer(CentralClusterer):
         """
         return self._per_cluster(Centres.memberships, X, diagonal)
 
-    def _rule(self) -> Rule | str:
-        if self.membership == "power":
-            return "power" if self.m == "auto" else Power(float(self.m))
-        return "entropy" if self.lam == "auto" else Entropy(float(self.lam))
+    def _rule(self) -> tuple[type[Rule], float | None]:
+        rule = RULES[self.membership]
+        value = getattr(self, rule.fuzziness) if rule.fuzziness else None
+        return rule, None if value in ("auto", None) else float(value)
 
     def _adopt(self, model: Centres, dtype: Any) -> None:
         super()._adopt(model, dtype)
@@ -50,12 +56,10 @@ class FuzzyClusterer(CentralClusterer):
         self.lam_ = getattr(model.rule, "lam", None)
 
     def _advice(self, space: Space, plan: Plan) -> str:
-        if not isinstance(plan.rule, str) and not rows_are_isolated(space):
-            automatic = replace(plan, rule=self.membership, init="k-means++", n_init=10)
-            automatic = replace(automatic, schedule=Schedule(max_iter=300, tol=1e-4))
-            rule, _ = fitting.fit(space, automatic, generator(0))
-            name = "m" if self.membership == "power" else "lam"
-            given, works = getattr(plan.rule, name), getattr(rule, name)
+        name, given = plan.rule.fuzziness, plan.fuzziness
+        if name and given and not rows_are_isolated(space):
+            automatic = Plan(plan.n_clusters, plan.rule, None, "k-means++", 10, Schedule(300, 1e-4))
+            works = getattr(fitting.fit(space, automatic, generator(0))[0], name)
             if works < given:
                 return (
                     f"{name}={given:g} is too fuzzy for these data: {name}={works:.4g} works, and "
@@ -74,10 +78,11 @@ class FuzzyCMeans(FuzzyClusterer):
         How memberships fall with the squared distance d: as `d ** (-1 / (m - 1))`, or as
         `exp(-d / lam)`.
     m : float or "auto", default="auto"
-        The power rule's fuzziness, above 1. "auto" takes a value of at most 2 from the scatter
-        within the clusters, and lowers it while centres drift together.
+        The power rule's fuzziness, above 1 and at most 10. "auto" takes a value of at most 2
+        from the scatter within the clusters, and lowers it while centres drift together.
     lam : float or "auto", default="auto"
-        The entropy rule's fuzziness, above 0, in units of squared distance.
+        The entropy rule's fuzziness, above 0, in units of squared distance. Each rule refuses a
+        value for the other's parameter.
     init : {"k-means++", "random-rows", "random-memberships"} or array, default="k-means++"
         An array of shape (n_clusters, n_columns) gives the starting centres and their order.
     n_init : int or "auto", default="auto"
@@ -99,10 +104,12 @@ class FuzzyCMeans(FuzzyClusterer):
     cluster_centers_ : ndarray of shape (n_clusters, n_columns)
     objective_ : float
     m_, lam_ : float or None
-        The fuzziness used; None for the rule not in use.
+        The fuzziness used; None for the rule not in use. Given back with the same `random_state`,
+        it repeats the fit.
     n_iter_ : int
         Passes over all rows.
     converged_ : bool
+        False comes with a `ConvergenceWarning`.
     n_distinct_ : int
         How many centres differ. Fewer than `n_clusters` comes with a `CollapseWarning`.
 
@@ -139,8 +146,7 @@ class FuzzyCMeans(FuzzyClusterer):
         self.accelerate = accelerate
         self.random_state = random_state
 
-    def _prepare(
-        self, X: Matrix, weights: Floats | None, plan: Plan, cache: Cache | None
-    ) -> tuple[Space, Plan]:
+    def _space(self, X: Matrix, weights: Floats | None, cache: Cache) -> Space:
         sample = self._sample(X, weights, cache)
-        return shared(cache, ("input", len(sample)), lambda: input_space(X, weights, sample)), plan
+        key = ("input", len(sample))
+        return shared(cache, key, lambda: input_space(X, weights, sample, Euclidean()))

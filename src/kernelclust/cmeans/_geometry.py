@@ -6,18 +6,19 @@ Any affine mix of centres is a centre, which is all that the loop and the search
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from kernelclust._numerics.distances import to_distances
 from kernelclust._numerics.products import centre_distances, weighted_rows
-from kernelclust._numerics.rows import Block, Reducible, Rows, Total
+from kernelclust._numerics.rows import Block, Embedding, Reducible, Rows, Total
 from kernelclust._utils.arrays import Floats, Ints, Matrix, dense
-from kernelclust.cmeans._centres import kernelise, nearest
-from kernelclust.cmeans._rules import Hard, Rule
+from kernelclust.cmeans._centres import Centres, nearest
+from kernelclust.cmeans._rules import Rule
 
 
 @dataclass
@@ -42,13 +43,54 @@ class TwoNearest(NamedTuple):
     second_distance: Floats
 
 
+GEOMETRIES: dict[str, type["Geometry"]] = {}  # by `name`; a subclass enters itself
+
+
 class Geometry(ABC):
-    """`step` and `cost` read rows wherever they lie; the rest is for rows in memory."""
+    """A dataclass of its own parameters alone, which is all that a worker or a model file gets.
 
-    metric_width: float | None = None
+    `on` gives it rows. `step` and `cost` read them wherever they lie; the rest needs them in
+    memory.
+    """
 
-    def __init__(self, rows: Reducible) -> None:
-        self.source = rows
+    name: ClassVar[str]
+    is_bounded: ClassVar[bool] = False  # whether all far rows are at a distance of 2
+
+    source: Reducible
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            GEOMETRIES[cls.name] = cls
+
+    def on(self, rows: Reducible) -> Self:
+        bound = copy(self)
+        bound.source = rows
+        return bound
+
+    def without_rows(self) -> Self:
+        bare = copy(self)
+        del bare.source
+        return bare
+
+    def predictor(self, embedding: Embedding, rule: Rule, centres: Floats) -> Centres:
+        """One run of centres, ready for new rows."""
+        vectors, norms = self.vectors(centres)[0].copy(), self.norms(centres)[0]
+        return Centres(embedding, vectors, norms, rule, self.without_rows())
+
+    def squared_distances(self, block: Block, vectors: Floats, norms: Floats) -> Floats:
+        """From centres to the rows of a block, before `rescale`: (runs, clusters, rows)."""
+        return centre_distances(block, vectors, norms)
+
+    def rescale(self, squares: Floats) -> Floats:
+        """Turn squared distances into the geometry's own, in place and keeping their order."""
+        return squares
+
+    def block_cost(self, vectors: Floats, norms: Floats, rule: Rule, block: Block) -> Floats:
+        distances = self.rescale(self.squared_distances(block, vectors, norms))
+        return rule.share(distances, block.weights)
+
+    def allows_float32(self, sample: Matrix) -> bool:
+        return True
 
     @property
     def rows(self) -> Rows:
@@ -106,97 +148,93 @@ class Geometry(ABC):
         """What to multiply `vectors` by, for inner products between centres."""
         return centres
 
+    def points(self, vectors: Floats) -> Floats:
+        """Where the centres lie in the embedding, without anything else that they carry."""
+        return vectors
+
     def norms(self, centres: Floats) -> Floats:
         return np.asarray(np.vecdot(self.vectors(centres), self.duals(centres)))
 
-    def gaps(self, centres: Floats) -> Floats:
+    def separations(self, centres: Floats) -> Floats:
         """Squared distances between centres, (runs, clusters, clusters), with inf for i = j."""
         norms = self.norms(centres)
         products = self.vectors(centres) @ self.duals(centres).mT
         total = norms[:, :, None] + norms[:, None, :]
-        gaps = total - 2 * products
-        gaps[:, *np.diag_indices(centres.shape[1])] = np.inf
-        run, one, other = np.nonzero(gaps < 1e-8 * total)  # too close for so few digits
-        gaps[run, one, other] = abs(self.norms(centres[run, one] - centres[run, other]))
-        return np.asarray(gaps)
+        squares = total - 2 * products
+        squares[:, *np.diag_indices(centres.shape[1])] = np.inf
+        run, one, other = np.nonzero(squares < 1e-8 * total)  # too close for so few digits
+        squares[run, one, other] = abs(self.norms(centres[run, one] - centres[run, other]))
+        return np.asarray(squares)
 
 
+@dataclass(eq=False)
 class Euclidean(Geometry):
     """Centres are points in the embedding: input space, or a low-rank feature space.
 
-    With `metric_width` it is the kernelised metric: the distance is `2 - 2 k(x, v)` for a
-    Gaussian of that width, and each row's pull on a centre is multiplied by `k(x, v)`.
+    A subclass whose centres carry more, such as a covariance, makes them weighted means of its
+    `statistics`.
     """
 
-    def __init__(self, rows: Reducible, metric_width: float | None = None) -> None:
-        super().__init__(rows)
-        self.metric_width = metric_width
+    name = "euclidean"
+
+    def statistics(self, values: Matrix) -> Matrix:
+        """For each embedded row, the coordinates of which a centre is the weighted mean."""
+        return values
+
+    def pulls(self, squares: Floats, rule: Rule, weights: Floats) -> tuple[Floats, Floats]:
+        """As `Rule.weigh`, from the result of `squared_distances`."""
+        return rule.weigh(self.rescale(squares), weights)
 
     def step(self, centres: Floats, rule: Rule) -> Step:
-        total = self._reduce(_block_step, centres, rule)
+        total = self._reduce(self.without_rows().block_step, centres, rule)
         total.centres = _divided(total.centres, total.mass)
         return total
 
+    def block_step(self, centres: Floats, norms: Floats, rule: Rule, block: Block) -> Step:
+        cells = self.squared_distances(block, centres, norms)
+        mass, cost = self.pulls(cells, rule, block.weights)
+        sums = weighted_rows(cells.reshape(-1, cells.shape[2]), self.statistics(block.values))
+        return Step(sums.reshape(centres.shape), mass, cost)
+
     def cost(self, centres: Floats, rule: Rule) -> Floats:
-        return self._reduce(block_cost, centres, rule)
+        return self._reduce(self.without_rows().block_cost, centres, rule)
 
     def _reduce(self, work: Callable[..., Total], centres: Floats, rule: Rule) -> Total:
-        bound = partial(work, centres, self.norms(centres), rule, self.metric_width)
+        bound = partial(work, centres, self.norms(centres), rule)
         return self.source.reduce(bound, centres.shape[0] * centres.shape[1])
 
     def distances(self, centres: Floats) -> Floats:
-        return self._to_all(centres, self.norms(centres))
+        return self.rescale(self.squared_distances(self.rows.block(), centres, self.norms(centres)))
 
     def from_rows(self, indices: Ints) -> Floats:
         values, norms = self.rows.take(indices)
-        return np.asarray(self._to_all(dense(values)[None], norms[None])[0])
-
-    def _to_all(self, vectors: Floats, norms: Floats) -> Floats:
-        distances = centre_distances(self.rows.block(), vectors, norms)
-        if self.metric_width:
-            kernelise(distances, self.metric_width)
-        return distances
+        squares = centre_distances(self.rows.block(), dense(values)[None], norms[None])
+        return self.rescale(squares[0])
 
     def means(self, weights: Floats) -> Floats:
-        sums = self.rows.weighted_sums(weights.reshape(-1, weights.shape[2]))
+        values = self.statistics(self.rows.block().values)
+        sums = weighted_rows(weights.reshape(-1, weights.shape[2]).astype(values.dtype), values)
         return _divided(sums.reshape(*weights.shape[:2], -1), weights.sum(axis=2))
 
     def at(self, indices: Ints) -> Floats:
-        values = dense(self.rows.take(indices.ravel())[0])
-        return values.astype(np.float64).reshape(*indices.shape, -1)
+        return self._at_values(self.rows.take(indices.ravel())[0]).reshape(*indices.shape, -1)
 
     def near(self, points: Floats, rule: Rule) -> Floats:
-        return dense(self.rows.embedding(points)[0]).astype(np.float64)[None]
+        return self._at_values(self.rows.embedding(points)[0])[None]
+
+    def _at_values(self, values: Matrix) -> Floats:
+        return dense(self.statistics(values)).astype(np.float64)
 
 
-def _block_step(
-    centres: Floats, norms: Floats, rule: Rule, width: float | None, block: Block
-) -> Step:
-    cells = centre_distances(block, centres, norms)
-    closeness = kernelise(cells, width) if width else None
-    mass, cost = rule.weigh(cells, block.weights)
-    if closeness is not None:
-        cells *= closeness
-        mass = cells.sum(axis=2, dtype=np.float64)
-    sums = weighted_rows(cells.reshape(-1, cells.shape[2]), block.values)
-    return Step(sums.reshape(centres.shape), mass, cost)
-
-
-def block_cost(
-    centres: Floats, norms: Floats, rule: Rule, width: float | None, block: Block
-) -> Floats:
-    cells = centre_distances(block, centres, norms)
-    if width:
-        kernelise(cells, width)
-    return rule.share(cells, block.weights)
-
-
+@dataclass(eq=False)
 class FeatureSpace(Geometry):
     """The exact feature space, whose embedded rows are the kernel matrix K.
 
     A centre is its coefficients `a` over the rows, then `K a`, then the mass that `a` was
     divided by. Holding `K a` makes distances free, and an update costs one product with K.
     """
+
+    name = "feature-space"
 
     def vectors(self, centres: Floats) -> Floats:
         return centres[..., : len(self.rows)]
@@ -239,7 +277,7 @@ class FeatureSpace(Geometry):
     def step(self, centres: Floats, rule: Rule) -> Step:
         weights = self.distances(centres)
         mass, cost = rule.weigh(weights, self.weights)
-        if not isinstance(rule, Hard):
+        if rule.is_fuzzy:
             return Step(self.means(weights), mass, cost)
         # Only rows that changed cluster touch K.
         old_mass = centres[..., -1:]

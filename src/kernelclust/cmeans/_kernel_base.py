@@ -1,18 +1,21 @@
 """What the methods in a kernel's feature space share."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import partial
 
 from kernelclust._numerics.kernels import NAMES, Kernel, KernelFunction, check_kernel_matrix
 from kernelclust._numerics.row_sources import is_dask
 from kernelclust._utils.arrays import Floats, Matrix
 from kernelclust._utils.cache import Cache, shared
-from kernelclust._utils.checks import check_choice, check_number
+from kernelclust._utils.checks import check_choice, check_number, check_unused
 from kernelclust._utils.sampling import some_rows
 from kernelclust.cmeans import _spaces as spaces
 from kernelclust.cmeans._base import CentralClusterer
+from kernelclust.cmeans._fitting import Plan
+from kernelclust.cmeans._graph_starts import GraphStarts
 from kernelclust.cmeans._spaces import Space
-from kernelclust.cmeans._starts import Plan
-from kernelclust.cmeans._width import choose_width
+from kernelclust.cmeans._width import feature_width
 
 
 class KernelClusterer(CentralClusterer):
@@ -29,8 +32,8 @@ class KernelClusterer(CentralClusterer):
         super().check_params()
         if not callable(self.kernel):
             check_choice("kernel", self.kernel, [*NAMES, "graph", "precomputed"])
-        check_number("sigma", self.sigma, above=0, also=["auto"])
-        check_number("sigma", self.sigma, at_least=1e-150, at_most=1e150, also=["auto"])
+        check_number("sigma", self.sigma, above=0, also=["auto", None])
+        check_number("sigma", self.sigma, at_least=1e-150, at_most=1e150, also=["auto", None])
         check_number("rank", self.rank, at_least=1, whole=True, also=["auto", None])
         check_number("degree", self.degree, at_least=1, whole=True)
         check_number("coef0", self.coef0, at_least=0)
@@ -44,47 +47,65 @@ class KernelClusterer(CentralClusterer):
     def _takes_features(self) -> bool:
         return self.kernel != "precomputed"
 
-    def _prepare(
-        self, X: Matrix, weights: Floats | None, plan: Plan, cache: Cache | None
-    ) -> tuple[Space, Plan]:
+    def _space(self, X: Matrix, weights: Floats | None, cache: Cache) -> Space:
+        self._check_unused()
         self._check_size(X)
-        self.sigma_: float | None = None
         if self.kernel == "precomputed":
             check_kernel_matrix(X, "precomputed")
-            space = spaces.precomputed_space(X, weights, self.n_clusters)
-        elif self.kernel == "graph":
+            return spaces.precomputed_space(X, weights, self.n_clusters)
+        if self.kernel == "graph":
             options = (self.n_neighbors, self.rank is None)
-            space = shared(
-                cache, ("graph", *options), lambda: spaces.graph_space(X, weights, *options)
-            )
-        else:
-            space, plan = self._feature_space(X, weights, plan, cache)
-        self.rank_, self.trace_left_out_ = space.rank, space.trace_left_out
-        return space, replace(plan, curved=self.kernel != "linear")
+            build = partial(spaces.graph_space, X, weights, *options)
+            return shared(cache, ("graph", *options), build)
+        return self._feature_space(X, weights, cache)
 
-    def _feature_space(
-        self, X: Matrix, weights: Floats | None, plan: Plan, cache: Cache | None
-    ) -> tuple[Space, Plan]:
+    def _record(self, space: Space) -> None:
+        self.sigma_, self.rank_ = space.sigma, space.rank
+        self.trace_left_out_ = space.trace_left_out
+
+    def _sigma(self, cache: Cache, key: Hashable, choose: Callable[[], float]) -> float:
+        if self.sigma in ("auto", None):
+            return shared(cache, ("width", key, self.n_clusters), choose)
+        return float(self.sigma)
+
+    def _feature_space(self, X: Matrix, weights: Floats | None, cache: Cache) -> Space:
         rank = self.rank if self.rank is None or self.rank == "auto" else int(self.rank)
         sample = self._sample(X, weights, cache, 4 * rank if isinstance(rank, int) else 0)
-        kernel = Kernel(self.kernel, 1.0, self.degree, self.coef0)
-        if kernel.has_width and self.sigma == "auto":
-            key = ("width", kernel, len(sample), self.n_clusters)
-            width = shared(cache, key, lambda: choose_width(kernel, sample, self.n_clusters))
-            self.sigma_, plan = width.sigma, replace(plan, start_labels=width.labels)
-        elif kernel.has_width:
-            self.sigma_ = float(self.sigma)
-        kernel = replace(kernel, sigma=self.sigma_ or 1.0)
+        kernel, k = Kernel(self.kernel, 1.0, self.degree, self.coef0), self.n_clusters
+
+        def of_rows(k: int) -> GraphStarts | None:  # the same at every width
+            return shared(cache, ("starts", len(sample), k), lambda: GraphStarts.of_rows(sample, k))
+
+        def choose() -> float:
+            return feature_width(kernel, sample, of_rows(k) if kernel.is_radial else None, k)
+
+        sigma = self._sigma(cache, (kernel, len(sample)), choose) if kernel.has_width else None
+        kernel = replace(kernel, sigma=sigma or 1.0)
 
         def build() -> Space:
             if callable(self.kernel):
                 probe = some_rows(sample.X, 100)
                 check_kernel_matrix(kernel(probe, probe), "callable's")
-            return spaces.feature_space(X, weights, sample, kernel, rank, self.n_clusters)
+            space = spaces.feature_space(X, weights, sample, kernel, rank, k)
+            if kernel.name == "linear":
+                return space
+            of_geometry = partial(GraphStarts.of_geometry, space.small, sample)
+            starts = of_rows if kernel.is_radial else of_geometry
+            return replace(space, sigma=sigma, graph_starts=starts)
 
         exact = rank is None or (rank == "auto" and len(sample) == X.shape[0])
-        accuracy = None if exact else (rank, spaces.capacity(self.n_clusters))
-        return shared(cache, ("feature", kernel, len(sample), accuracy), build), plan
+        accuracy = None if exact else (rank, spaces.capacity(k))
+        return shared(cache, ("feature", kernel, len(sample), accuracy), build)
+
+    def _check_unused(self) -> None:
+        # Not in `check_params`, with which a sweep tries each value before it sets the kernel.
+        uses = {
+            "sigma": Kernel(self.kernel).has_width,
+            "degree": self.kernel == "polynomial",
+            "coef0": self.kernel == "polynomial",
+            "n_neighbors": self.kernel == "graph",
+        }
+        check_unused(self, [name for name, used in uses.items() if not used], "kernel")
 
     def _check_size(self, X: Matrix) -> None:
         if is_dask(X) and (self.rank is None or not self._takes_features):
@@ -100,6 +121,6 @@ class KernelClusterer(CentralClusterer):
             )
 
     def _advice(self, space: Space, plan: Plan) -> str:
-        if self.sigma_ is not None and self.sigma != "auto":
+        if self.sigma not in ("auto", None):
             return f"sigma={self.sigma:g} may not suit these data: try sigma='auto'."
         return super()._advice(space, plan)

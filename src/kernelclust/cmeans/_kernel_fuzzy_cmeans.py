@@ -1,15 +1,17 @@
 """Fuzzy c-means in feature space, and with a kernelised metric."""
 
+from dataclasses import replace
+
 from kernelclust._numerics.kernels import KernelFunction
 from kernelclust._utils.arrays import Floats, Matrix
 from kernelclust._utils.cache import Cache, shared
-from kernelclust._utils.checks import check_choice
+from kernelclust._utils.checks import check_choice, check_unused
 from kernelclust._utils.sampling import Seed
 from kernelclust.cmeans._fuzzy_cmeans import FuzzyClusterer
 from kernelclust.cmeans._kernel_base import KernelClusterer
-from kernelclust.cmeans._metric_width import metric_width
+from kernelclust.cmeans._kernel_metric import KernelMetric
 from kernelclust.cmeans._spaces import Space, input_space
-from kernelclust.cmeans._starts import Plan
+from kernelclust.cmeans._width import metric_width
 
 
 class KernelFuzzyCMeans(FuzzyClusterer, KernelClusterer):
@@ -22,7 +24,7 @@ class KernelFuzzyCMeans(FuzzyClusterer, KernelClusterer):
         "feature" puts the centres in the kernel's feature space (-fs), so clusters need not be
         convex. "metric" keeps them in input space and measures distance as `2 - 2 k(x, v)` (-km),
         so far rows have no pull; it takes the Gaussian kernel only, and `sigma="auto"` is then
-        the median distance between rows, or the widest gap between clusters if that is larger.
+        the median distance between rows, or the distance from a cluster to the next if larger.
     membership, m, lam
         As in `FuzzyCMeans`.
     kernel, sigma, rank, degree, coef0, n_neighbors
@@ -95,19 +97,12 @@ class KernelFuzzyCMeans(FuzzyClusterer, KernelClusterer):
                 f"space='metric' has an update only for kernel='rbf'; got {self.kernel!r}."
             )
 
-    def _prepare(
-        self, X: Matrix, weights: Floats | None, plan: Plan, cache: Cache | None
-    ) -> tuple[Space, Plan]:
+    def _space(self, X: Matrix, weights: Floats | None, cache: Cache) -> Space:
         if self.space == "feature":
-            return super()._prepare(X, weights, plan, cache)
+            return super()._space(X, weights, cache)
+        check_unused(self, ["rank", "degree", "coef0", "n_neighbors"], "space")
         sample = self._sample(X, weights, cache)
-        if self.sigma == "auto":
-            key = ("metric width", len(sample), self.n_clusters)
-            width = shared(cache, key, lambda: metric_width(sample, self.n_clusters))
-        else:
-            width = float(self.sigma)
-        space = shared(
-            cache, ("metric", width, len(sample)), lambda: input_space(X, weights, sample, width)
-        )
-        self.sigma_, self.rank_, self.trace_left_out_ = width, space.rank, space.trace_left_out
-        return space, plan
+        sigma = self._sigma(cache, len(sample), lambda: metric_width(sample, self.n_clusters))
+        key, geometry = ("metric", sigma, len(sample)), KernelMetric(sigma)
+        space = shared(cache, key, lambda: input_space(X, weights, sample, geometry))
+        return replace(space, sigma=sigma)

@@ -26,9 +26,9 @@ class KernelKMeans(KernelClusterer):
     degree : int, default=3
     coef0 : float, default=1.0
     n_neighbors : int, default=15
-        For the graph kernel.
+        For the graph kernel. A kernel refuses a value for a parameter that it does not have.
     init, n_init, max_iter, tol, accelerate, random_state
-        As in `FuzzyCMeans`. A partition of the neighbour graph joins the k-means++ starts.
+        As in `FuzzyCMeans`. Partitions of the neighbour graph join the k-means++ starts.
 
     Attributes
     ----------
@@ -36,7 +36,8 @@ class KernelKMeans(KernelClusterer):
     objective_ : float
         The sum of squared distances in feature space. Not comparable between widths.
     sigma_ : float or None
-        The width used, if the kernel has one.
+        The width used, if the kernel has one. Given back with the same `random_state`, it repeats
+        the fit.
     rank_ : int
         The number of directions kept, or of rows in an exact fit.
     trace_left_out_ : float

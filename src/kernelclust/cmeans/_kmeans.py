@@ -16,12 +16,14 @@ def kmeans_labels(
     rows: Floats, k: int, n_starts: int, rng: np.random.Generator, *, improve: bool
 ) -> Ints:
     """The best of `n_starts` runs; `improve` also moves idle centres to crowded clusters."""
-    geometry = Euclidean(Rows(rows, InputSpace(None, "float64", rows.shape[1])).stored())
+    geometry = Euclidean().on(Rows(rows, InputSpace(None, "float64", rows.shape[1])).stored())
     starts = draw_starts(geometry, "k-means++", k, n_starts, rng)
     return geometry.labels(best_partitions(geometry, starts, 1, improve=improve))
 
 
-def spectral_labels(affinity: Matrix, n_clusters: int, rng: np.random.Generator) -> Ints:
+def spectral_labels(
+    affinity: Matrix, n_clusters: int, rng: np.random.Generator, n_starts: int = 3
+) -> Ints:
     """A partition of a graph by k-means on its leading eigenvectors."""
     points = normalize(spectral_embedding(affinity, n_clusters))
-    return kmeans_labels(points, n_clusters, 3, rng, improve=n_clusters > 5)
+    return kmeans_labels(points, n_clusters, n_starts, rng, improve=n_clusters > 5)

@@ -6,7 +6,7 @@ import numpy as np
 
 from kernelclust._utils.arrays import Bools, Floats, Ints
 from kernelclust.cmeans._geometry import Geometry, Step
-from kernelclust.cmeans._rules import Hard, Rule
+from kernelclust.cmeans._rules import Rule
 from kernelclust.cmeans._squarem import Squarem
 
 
@@ -36,29 +36,29 @@ def iterate(
     rule: Rule,
     centres: Floats,
     schedule: Schedule,
-    watched: Geometry | None = None,
+    in_memory: Geometry | None = None,
 ) -> Runs:
     """Update each run's centres until they settle; a run that has settled costs nothing more.
 
-    `watched` is a sample in memory that shares the geometry's coordinates, where the geometry's
+    `in_memory` is a sample that shares the geometry's coordinates, where the geometry's
     own rows are too many to search for a new centre or to keep the memberships of.
     """
-    watched = watched or geometry
+    in_memory = in_memory or geometry
     n_runs = len(centres)
     runs = Runs(
         np.empty_like(centres), np.empty(n_runs), np.zeros(n_runs, int), np.zeros(n_runs, bool)
     )
     active = np.arange(n_runs)
-    watch = (_CentreWatch if schedule.accelerate else _MembershipWatch)(watched, rule, schedule.tol)
-    squarem = Squarem(watched) if schedule.accelerate and not isinstance(rule, Hard) else None
+    test = (_CentreTest if schedule.accelerate else _MembershipTest)(in_memory, rule, schedule.tol)
+    squarem = Squarem(in_memory) if schedule.accelerate and rule.is_fuzzy else None
 
     for iteration in range(1, schedule.max_iter + 1):
         step = geometry.step(centres, rule)
         if not step.mass.all():
-            _refill_empty(step, centres, watched)
+            _refill_empty(step, centres, in_memory)
         move = step.centres - centres
-        sizes = abs(watched.norms(move))
-        settled = watch.settled(centres, step.centres, sizes, active)
+        sizes = abs(in_memory.norms(move))
+        settled = test.settled(centres, step.centres, sizes, active)
         if squarem:
             centres, retracted = squarem.follow(step, move, sizes.sum(axis=1))
             settled &= ~retracted
@@ -77,16 +77,16 @@ def iterate(
     return runs
 
 
-def _refill_empty(step: Step, previous: Floats, watched: Geometry) -> None:
+def _refill_empty(step: Step, previous: Floats, in_memory: Geometry) -> None:
     """Move each centre that no row pulls on to a row that the others serve worst."""
     for run in np.flatnonzero(~step.mass.all(axis=1)):
         empty = np.flatnonzero(step.mass[run] == 0)
-        loss = watched.distances(previous[run, None])[0].min(axis=0)
+        loss = in_memory.distances(previous[run, None])[0].min(axis=0)
         worst = np.resize(np.argsort(-loss, kind="stable"), len(empty))
-        step.centres[run, empty] = watched.at(worst[None])[0]
+        step.centres[run, empty] = in_memory.at(worst[None])[0]
 
 
-class _MembershipWatch:
+class _MembershipTest:
     """The textbook test: no membership moves by `tol`."""
 
     def __init__(self, geometry: Geometry, rule: Rule, tol: float) -> None:
@@ -107,7 +107,7 @@ class _MembershipWatch:
         return cells
 
 
-class _CentreWatch:
+class _CentreTest:
     """No centre moves by `tol` times its distance from the next one, as of the first update.
 
     It needs no memory per row, and neither units nor a far outlier can loosen it.
@@ -116,12 +116,12 @@ class _CentreWatch:
     def __init__(self, geometry: Geometry, rule: Rule, tol: float) -> None:
         self.geometry, self.tol = geometry, tol
         # With a tolerance of 0 only a hard fit can end early: it has nothing more to do.
-        self.rounding = 1e-26 if tol or isinstance(rule, Hard) else 0.0
+        self.rounding = 1e-26 if tol or not rule.is_fuzzy else 0.0
         self.limits: Floats | None = None
 
     def settled(self, before: Floats, after: Floats, sizes: Floats, active: Ints) -> Bools:
         if self.limits is None:
             norms = self.geometry.norms(after)
-            room = self.geometry.gaps(after).min(axis=2) if after.shape[1] > 1 else norms
+            room = self.geometry.separations(after).min(axis=2) if after.shape[1] > 1 else norms
             self.limits = self.tol**2 * room + self.rounding * (abs(norms) + 1e-280)
         return np.asarray((sizes < self.limits[active]).all(axis=1))

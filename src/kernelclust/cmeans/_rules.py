@@ -4,18 +4,84 @@ Distances come as (runs, clusters, rows), so that the inner loops run along the 
 vectorise. Each rule works relative to a row's least distance, and so cannot overflow.
 """
 
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from kernelclust._utils.arrays import Floats
+from kernelclust._utils.arrays import Floats, Ints
 from kernelclust._utils.jit import inline, jit
 from kernelclust._utils.vectormath import LOG2_E, exp2, log2
 
 # Stands in for a distance of 0, so that a row on a centre belongs to it.
 _TINY = 1e-290
 _TILE = 520  # rows at a time, so that their figures stay in the nearest cache
+
+RULES: dict[str, type["Rule"]] = {}  # by `membership`; a subclass of `Rule` enters itself
+
+
+class Rule:
+    """A frozen dataclass that turns squared distances into memberships.
+
+    A subclass names its `membership` and writes `evaluate`. Its fields are its fuzziness, if it
+    has one, and any state. A field that is an array holds a value for each cluster.
+    """
+
+    membership: ClassVar[str]
+    fuzziness: ClassVar[str | None] = None  # the estimator's parameter that it takes: "m" or "lam"
+    is_fuzzy: ClassVar[bool] = True
+    has_state: ClassVar[bool] = False  # whether it needs `calibrated` before it runs
+    nearest_wins: ClassVar[bool] = False  # whether `labels` is always the nearest centre
+    # Whether adding a constant to a row's distances changes its memberships. A precomputed kernel
+    # gives a new row's distances only up to that constant.
+    needs_norms: ClassVar[bool] = True
+
+    def __init_subclass__(cls) -> None:
+        if "membership" in vars(cls):
+            RULES[cls.membership] = cls
+
+    def evaluate(self, distances: Floats) -> tuple[Floats, Floats, Floats]:
+        """The memberships, each row's weight in each centre, and each row's cost (runs, rows)."""
+        raise NotImplementedError
+
+    def calibrated(self, distances: Floats, weights: Floats) -> Self:
+        """The rule with its state, from the distances (clusters, rows) to a hard fit's centres."""
+        return self
+
+    def labels(self, distances: Floats) -> Ints:
+        """Each row's cluster, or -1 for noise: (runs, rows)."""
+        memberships = distances.copy()
+        self.share(memberships)
+        return np.asarray(memberships.argmax(axis=1))
+
+    def reordered(self: Any, order: Ints) -> Any:
+        """The rule for the same clusters, taken in this order."""
+        state = {name: each[order] for name, each in vars(self).items() if np.ndim(each)}
+        return replace(self, **state)
+
+    def weigh(self, distances: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """Overwrite distances with each row's weight in each centre.
+
+        Returns the total weight of each centre (runs, clusters) and the cost (runs,).
+        """
+        mass, cost = np.zeros(distances.shape[:2]), np.zeros(len(distances))
+        self._apply(distances, weights, mass, cost, True)
+        return mass, cost
+
+    def share(self, distances: Floats, weights: Floats | None = None) -> Floats:
+        """Overwrite distances with memberships, and return the cost (runs,)."""
+        mass, cost = np.zeros(distances.shape[:2]), np.zeros(len(distances))
+        weights = np.ones(distances.shape[2]) if weights is None else weights
+        self._apply(distances, weights, mass, cost, False)
+        return cost
+
+    def _apply(
+        self, block: Floats, weights: Floats, mass: Floats, cost: Floats, raised: bool
+    ) -> None:
+        """`evaluate`, in place. A compiled rule overrides this instead."""
+        memberships, pulls, costs = self.evaluate(np.maximum(block, _TINY, dtype=np.float64))
+        block[:] = (pulls if raised else memberships) * weights
+        mass[:], cost[:] = block.sum(axis=2), costs @ weights
 
 
 @inline
@@ -126,32 +192,14 @@ def _entropy(block: Floats, weights: Floats, mass: Floats, cost: Floats, lam: fl
             _scale_rows(block[run], start, sums, mass[run])
 
 
-class _Rule:
-    def _apply(
-        self, block: Floats, weights: Floats, mass: Floats, cost: Floats, raised: bool
-    ) -> None:
-        raise NotImplementedError
-
-    def weigh(self, distances: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        """Overwrite distances with each row's weight in each centre.
-
-        Returns the total weight of each centre (runs, clusters) and the cost (runs,).
-        """
-        mass, cost = np.zeros(distances.shape[:2]), np.zeros(len(distances))
-        self._apply(distances, weights, mass, cost, True)
-        return mass, cost
-
-    def share(self, distances: Floats, weights: Floats | None = None) -> Floats:
-        """Overwrite distances with memberships, and return the cost (runs,)."""
-        mass, cost = np.zeros(distances.shape[:2]), np.zeros(len(distances))
-        weights = np.ones(distances.shape[2]) if weights is None else weights
-        self._apply(distances, weights, mass, cost, False)
-        return cost
-
-
 @dataclass(frozen=True)
-class Hard(_Rule):
+class Hard(Rule):
     """Each row belongs to its nearest centre alone, as in k-means."""
+
+    membership = "hard"
+    is_fuzzy = False
+    nearest_wins = True
+    needs_norms = False
 
     def _apply(
         self, block: Floats, weights: Floats, mass: Floats, cost: Floats, raised: bool
@@ -160,8 +208,12 @@ class Hard(_Rule):
 
 
 @dataclass(frozen=True)
-class Power(_Rule):
+class Power(Rule):
     """FCM-I: memberships fall as distance^(-1/(m-1)), and weigh in as u^m."""
+
+    membership = "power"
+    fuzziness = "m"
+    nearest_wins = True
 
     m: float
 
@@ -172,8 +224,13 @@ class Power(_Rule):
 
 
 @dataclass(frozen=True)
-class Entropy(_Rule):
+class Entropy(Rule):
     """FCM-II: memberships fall as exp(-distance / lam)."""
+
+    membership = "entropy"
+    fuzziness = "lam"
+    nearest_wins = True
+    needs_norms = False
 
     lam: float
 
@@ -181,6 +238,3 @@ class Entropy(_Rule):
         self, block: Floats, weights: Floats, mass: Floats, cost: Floats, raised: bool
     ) -> None:
         _entropy(block, weights, mass, cost, float(self.lam))
-
-
-Rule: TypeAlias = Hard | Power | Entropy

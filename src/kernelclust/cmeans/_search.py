@@ -9,18 +9,22 @@ from kernelclust.cmeans._rules import Hard
 
 ROUGH = Schedule(max_iter=50, tol=5e-3)
 _TRIAL = Schedule(max_iter=12, tol=1e-2)
+_CLOSE = 0.1  # of the cost of one average cluster
 
 
 def best_partitions(geometry: Geometry, starts: Floats, most: int, *, improve: bool) -> Floats:
-    """The centres of up to `most` different hard optima reached from `starts`, best first."""
+    """The centres of up to `most` different hard optima reached from `starts`, best first.
+
+    Only close rivals of the best are kept: a fuzzy rule does not make up for a much worse start.
+    """
     runs = iterate(geometry, Hard(), starts, ROUGH)
     order = np.argsort(runs.cost, kind="stable")
     cost = runs.cost[order]
     different = np.r_[True, np.diff(cost) > 1e-6 * abs(cost[1:])]
     runs = runs[order[different][:most]]
-    if improve:
-        runs.centres[0] = _relocate(geometry, runs[:1]).centres[0]
-    return runs.centres
+    best = _relocate(geometry, runs[:1]) if improve else runs[:1]
+    is_close = runs.cost[1:] < best.cost[0] * (1 + _CLOSE / starts.shape[1])
+    return np.concatenate([best.centres, runs.centres[1:][is_close]])
 
 
 def _relocate(geometry: Geometry, best: Runs) -> Runs:

@@ -1,6 +1,8 @@
 """Spaces: the data made ready for the loop, in input space or in a kernel's feature space."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -19,12 +21,14 @@ from kernelclust._numerics.rows import STORE_BYTES, Embedding, Reducible, Rows
 from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.checks import unique_rows
 from kernelclust.cmeans._geometry import Euclidean, FeatureSpace, Geometry
+from kernelclust.cmeans._graph_starts import GraphStarts
 
 SAMPLE_ROWS = 3000  # also the most rows for which rank="auto" is exact
 EXACT_ROWS = 100_000
 GRAPH_ROWS = 20_000
 _SMALL_ROWS = 500  # up to here float32 would save no time
 _KERNEL_BYTES = 2**31  # an exact kernel matrix past this size is recomputed in tiles
+_MOST_DIRECTIONS_NEEDED = 256  # more clusters than this share directions, and still lie apart
 
 
 def capacity(n_clusters: int) -> int:
@@ -51,6 +55,9 @@ class Space:
     rank: int | None = None
     trace_left_out: float = 0.0
     affinity: Matrix | None = None  # of the graph kernel
+    sigma: float | None = None
+    # For a number of clusters. None where clusters are convex, so that k-means++ finds them.
+    graph_starts: Callable[[int], GraphStarts | None] | None = None
 
     @property
     def is_radial(self) -> bool:
@@ -61,28 +68,26 @@ class Space:
         return isinstance(columns, KernelColumns) and columns.kernel.is_radial
 
     @property
-    def watched(self) -> Geometry:
+    def in_memory(self) -> Geometry:
         """Rows in memory that share the coordinates of `large`."""
         return self.large if isinstance(self.large, FeatureSpace) else self.small
 
     def lift(self, centres: Floats) -> Floats:
         """Centres of `small` as centres of `large`."""
-        if self.watched is self.small:
+        if self.in_memory is self.small:
             return centres
         weights = np.zeros((*centres.shape[:2], len(self.large.rows)))
         weights[..., self.sample.indices] = self.small.vectors(centres)
         return self.large.means(weights)
 
 
-def input_space(
-    X: Matrix, weights: Floats | None, sample: Sample, metric_width: float | None = None
-) -> Space:
+def input_space(X: Matrix, weights: Floats | None, sample: Sample, geometry: Geometry) -> Space:
     sampled = len(sample) < X.shape[0]
-    # 2 - 2k keeps few digits in float32 where the kernel is wide.
-    wide = metric_width and kernel_dtype(Kernel("rbf", metric_width), sample.X) == "float64"
-    embedding = InputSpace.around(sample.X, allow_float32=sampled and not wide)
-    small = Euclidean(Rows(sample.X, embedding, sample.weights).stored(np.inf), metric_width)
-    large = Euclidean(embed(X, embedding, weights), metric_width) if sampled else small
+    embedding = InputSpace.around(sample.X, sampled and geometry.allows_float32(sample.X))
+    small = geometry.on(Rows(sample.X, embedding, sample.weights).stored(np.inf))
+    is_mapped = isinstance(X, np.memmap) or isinstance(getattr(X, "base", None), np.memmap)
+    budget = 1 if is_mapped else STORE_BYTES  # a memory map is moved anew on each pass, not copied
+    large = geometry.on(embed(X, embedding, weights, budget)) if sampled else small
     return Space(sample, small, large, large.source, embedding, rank=X.shape[1])
 
 
@@ -97,20 +102,21 @@ def feature_space(
     """Exact for `rank=None` and for small data; otherwise low rank, unless the kernel is narrow."""
     sampled = len(sample) < X.shape[0]
     if kernel.name == "linear" and not isinstance(rank, int):
-        return input_space(X, weights, sample)
+        return input_space(X, weights, sample, Euclidean())
     single = sampled or (X.dtype == np.float32 and len(sample) > _SMALL_ROWS)
     dtype = kernel_dtype(kernel, sample.X) if single else "float64"
     if rank is None or (rank == "auto" and not sampled):
-        small = _exact(kernel, sample.X, sample.weights, dtype)
-        large = _exact(kernel, X.copy(), weights, dtype) if sampled else small
+        small = exact_geometry(kernel, sample.X, sample.weights, dtype)
+        large = exact_geometry(kernel, X.copy(), weights, dtype) if sampled else small
         return Space(sample, small, large, large.rows, large.rows.embedding, rank=X.shape[0])
 
     wanted = rank if isinstance(rank, int) else None
-    fit = approximate(kernel, sample.X, sample.weights, wanted, capacity(n_clusters), dtype)
+    n_needed = min(capacity(n_clusters), _MOST_DIRECTIONS_NEEDED)
+    fit = approximate(kernel, sample.X, sample.weights, wanted, n_needed, dtype)
     if wanted or not fit.is_narrow:
         return _low_rank_space(X, weights, sample, fit)
     # No few directions hold a narrow kernel: solve the sample exactly and assign the rest.
-    small = _exact(kernel, sample.X, sample.weights, dtype)
+    small = exact_geometry(kernel, sample.X, sample.weights, dtype)
     columns = small.rows.embedding
     rows = embed(X, columns, weights, 0)
     return Space(sample, small, small, rows, columns, len(sample), fit.trace_left_out)
@@ -118,24 +124,26 @@ def feature_space(
 
 def _low_rank_space(X: Matrix, weights: Floats | None, sample: Sample, fit: Approximation) -> Space:
     embedding, budget = fit.embedding, STORE_BYTES // 2
-    small = Euclidean(Rows(sample.X, embedding, sample.weights).stored(np.inf))
+    small = Euclidean().on(Rows(sample.X, embedding, sample.weights).stored(np.inf))
     if len(sample) == X.shape[0]:
         large, rows = small, small.source
     elif X.shape[0] * embedding.mean.nbytes <= budget:
         rows = embed(X, embedding, weights)
-        large = Euclidean(rows)
+        large = Euclidean().on(rows)
     else:
         # Features cost far more than a pass over them, so polish on as many as can be kept.
         row_bytes = embedding.mean.nbytes + sample.X.size // len(sample) * sample.X.dtype.itemsize
         indices, kept_weights = coreset(X, weights, budget // row_bytes)
-        large = Euclidean(embed(X[indices], embedding, kept_weights))
+        large = Euclidean().on(embed(X[indices], embedding, kept_weights))
         rows = embed(X, embedding, weights, 0)
     return Space(sample, small, large, rows, embedding, len(embedding.mean), fit.trace_left_out)
 
 
-def _exact(kernel: Kernel, X: Matrix, weights: Floats | None, dtype: str) -> FeatureSpace:
+def exact_geometry(kernel: Kernel, X: Matrix, weights: Floats | None, dtype: str) -> FeatureSpace:
     embedding = KernelColumns(kernel, X, dtype)
-    return FeatureSpace(Rows(X, embedding, weights, norms=kernel.diagonal(X)).stored(_KERNEL_BYTES))
+    return FeatureSpace().on(
+        Rows(X, embedding, weights, norms=kernel.diagonal(X)).stored(_KERNEL_BYTES)
+    )
 
 
 def precomputed_space(K: Matrix, weights: Floats | None, n_clusters: int) -> Space:
@@ -148,14 +156,18 @@ def precomputed_space(K: Matrix, weights: Floats | None, n_clusters: int) -> Spa
     def geometry(indices: Ints) -> FeatureSpace:
         embedding = PrecomputedColumns(indices, constant)
         gram = K if len(indices) == len(diagonal) else K[np.ix_(indices, indices)]
-        return FeatureSpace(Rows(gram, embedding, weights[indices], 0, gram, diagonal[indices]))
+        return FeatureSpace().on(
+            Rows(gram, embedding, weights[indices], 0, gram, diagonal[indices])
+        )
 
     large = geometry(kept)
     places = Sample(None, weights[kept], kept).pilot(sample_size(n_clusters))
     small = large if len(places) == len(kept) else geometry(kept[places])
     embedding = large.rows.embedding
     rows = Rows(K, embedding, norms=diagonal)
-    return Space(Sample(None, small.weights, places), small, large, rows, embedding, len(kept))
+    sample = Sample(None, small.weights, places)
+    starts = partial(GraphStarts.of_geometry, small, sample)
+    return Space(sample, small, large, rows, embedding, len(kept), graph_starts=starts)
 
 
 def graph_space(X: Matrix, weights: Floats | None, n_neighbours: int, exact: bool) -> Space:
@@ -164,6 +176,6 @@ def graph_space(X: Matrix, weights: Floats | None, n_neighbours: int, exact: boo
     first, node = unique_rows(sample.X)
     sample = Sample(sample.X[first], np.bincount(node, sample.weights), sample.indices[first])
     nodes, affinity = graph_rows(sample.X, sample.weights, n_neighbours)
-    geometry = FeatureSpace(nodes)
+    geometry = FeatureSpace().on(nodes)
     rows = nodes if len(sample) == X.shape[0] else embed(X, nodes.embedding, weights, 0)
     return Space(sample, geometry, geometry, rows, nodes.embedding, len(sample), 0.0, affinity)

@@ -1,142 +1,92 @@
-"""The default kernel width."""
+"""The default kernel widths. Each starts from `Kernel.natural_width`, the median distance."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import replace
 
 import numpy as np
-from sklearn.preprocessing import normalize
 
-from kernelclust._criterion.density_tree import DensityTree
-from kernelclust._criterion.knn_graph import KnnGraph, continuous_rows, stray_rows
-from kernelclust._criterion.partitions import Linkage, smoothed
-from kernelclust._criterion.scores import Criterion
 from kernelclust._numerics.coreset import Sample
-from kernelclust._numerics.embeddings import KernelColumns, kernel_dtype
+from kernelclust._numerics.embeddings import kernel_dtype
 from kernelclust._numerics.kernels import Kernel
-from kernelclust._numerics.neighbours import nearest_neighbours
-from kernelclust._numerics.rows import Rows
-from kernelclust._utils.arrays import Ints
+from kernelclust._utils.arrays import Floats, Ints
 from kernelclust._utils.sampling import generator
-from kernelclust._utils.threads import parallel_map
-from kernelclust.cmeans._geometry import FeatureSpace
-from kernelclust.cmeans._kmeans import kmeans_labels, spectral_labels
-from kernelclust.cmeans._loop import Schedule, iterate
-from kernelclust.cmeans._rules import Hard
-from kernelclust.cmeans._search import ROUGH
+from kernelclust.cmeans._centres import nearest
+from kernelclust.cmeans._geometry import Euclidean, Geometry
+from kernelclust.cmeans._graph_starts import GraphStarts
+from kernelclust.cmeans._search import best_partitions
 from kernelclust.cmeans._seeding import draw_starts, from_labels
+from kernelclust.cmeans._spaces import exact_geometry, input_space
 
-_PILOT_ROWS = 1000
-_SHRINKAGES = (1, 2, 4, 8, 16, 32)
-_DRAWN_STARTS = 2
-_DRIFT = Schedule(max_iter=20, tol=0.0)
-_SLACK = 0.02  # the score, or share of rows, that a wider kernel may lose and still be preferred
-
-
-@dataclass(frozen=True)
-class Width:
-    sigma: float
-    # The partition of the sample that earned the width. The fit starts from it alone, since
-    # another start can reach a lower objective and a worse partition.
-    labels: Ints | None = None
+_DIVISORS = (1, 2, 4, 8, 16, 32)
+_DRAWN_STARTS = 3
+_SLACK = 0.02  # the score that a wider kernel may lose and still be preferred
+_LEAST_CLUSTER = 5  # rows; fewer are the outliers that the kernelised metric is meant to ignore
 
 
-def choose_width(kernel: Kernel, sample: Sample, n_clusters: int) -> Width:
-    """Let the label-free criterion pick a partition of a pilot, and find a width that holds it.
+def feature_width(
+    kernel: Kernel, sample: Sample, starts: GraphStarts | None, n_clusters: int
+) -> float:
+    """Cluster a pilot at ever narrower widths, and let the label-free criterion pick the result.
 
     Objectives are never compared across widths: a narrower kernel always has a larger one.
     """
-    pilot = sample.pilot(max(_PILOT_ROWS, 10 * n_clusters))
-    weights = sample.weights if len(pilot) == len(sample) else np.ones(len(pilot))
-    natural = kernel.natural_width(sample.X[pilot].astype(np.float64), weights)
-    if not kernel.is_radial or not 1 < n_clusters < len(pilot) / 3:
-        return Width(natural)
+    natural = _natural_width(kernel, sample)
+    if starts is None:
+        return natural
+    X, places = sample.X[starts.pilot].astype(np.float64), np.arange(len(starts.pilot))
+    starts = replace(starts, pilot=places, nearest=places)
+    optima, found = list[Ints](), list[Ints]()
+    for divisor in _DIVISORS:
+        narrowed = replace(kernel, sigma=natural / divisor)
+        geometry = exact_geometry(narrowed, X, starts.weights, kernel_dtype(narrowed, X))
+        if optima:
+            centres = from_labels(geometry, optima[-1][None], n_clusters)
+        else:
+            centres = draw_starts(geometry, "k-means++", n_clusters, _DRAWN_STARTS, generator(0))
+            centres = np.concatenate([centres, starts.centres(geometry, n_clusters)])
+        centres = best_partitions(geometry, centres, 1, improve=False)
+        optima.append(geometry.labels(centres))
+        rival = starts.overruling(geometry, centres)
+        found.append(_labels_if_new(geometry, centres if rival is None else rival))
+        if divisor == 1 and rival is None and starts.endorses(found[0]):
+            return natural
+        if divisor > 1 and (starts.endorses(found[-2]) or not starts.rivals(optima[-2])):
+            break
 
-    if len(pilot) < len(sample):
-        pilot = np.r_[pilot, stray_rows(sample.X[pilot], sample.X)]
-        weights = np.ones(len(pilot))
-    X = sample.X[pilot].astype(np.float64)
-
-    @cache
-    def geometry(shrinkage: int) -> FeatureSpace:
-        narrowed = replace(kernel, sigma=natural / shrinkage)
-        embedding = KernelColumns(narrowed, X, kernel_dtype(narrowed, X))
-        return FeatureSpace(Rows(X, embedding, weights).stored())
-
-    terrain = KnnGraph.of(continuous_rows(X))
-    rows = terrain.rows
-    directions = normalize(rows - rows.mean(axis=0))
-    rng = generator(0)
-    start = np.array(
-        [
-            kmeans_labels(rows, n_clusters, 2, rng, improve=n_clusters > 2),
-            kmeans_labels(directions, n_clusters, 2, rng, improve=False),
-        ]
-    )
-    searches: list[Callable[[], list[Ints]]] = [
-        lambda: _optima(geometry(1), start, n_clusters) + _optima(geometry(2), start, n_clusters),
-        lambda: _graph_partitions(terrain, n_clusters),
-    ]
-    round_ones, curved_ones = parallel_map(lambda search: search(), searches)
-    candidates = round_ones + curved_ones
-    scores = Criterion(terrain, weights).verdict(candidates).scores
-    scores[[len(np.unique(labels)) < n_clusters for labels in candidates]] = -1
-    best = int(np.argmax(scores >= scores.max() - _SLACK))
-    if best == 0 and len(pilot) < len(sample):  # a full search may find what the pilot missed
-        return Width(natural)
-    labels = candidates[best]
-    if best < len(round_ones):
-        shrinkage = 1 if best < len(round_ones) / 2 else 2
-    else:
-        shrinkage = _holding_shrinkage(geometry, labels, n_clusters)
-    nearest = nearest_neighbours(X, sample.X, 1)[1][:, 0]
-    return Width(natural / shrinkage, labels[nearest])
+    scores = starts.scores(found + starts.partitions + optima[:2])
+    best = int(np.argmax(scores >= scores[: len(found)].max() - _SLACK))
+    # The first width to keep a curved partition barely does, and fuzzy rules drift off it.
+    if 0 < best < len(found) - 1 and scores[best + 1] >= scores[best] - _SLACK / 4:
+        best += 1
+    return natural / _DIVISORS[best]
 
 
-def _optima(geometry: FeatureSpace, start: Ints, n_clusters: int) -> list[Ints]:
-    """Runs from each partition in `start` and from random rows, the lowest objective first."""
-    drawn = draw_starts(geometry, "k-means++", n_clusters, _DRAWN_STARTS, generator(0))
-    starts = np.concatenate([drawn, from_labels(geometry, start, n_clusters)])
-    runs = iterate(geometry, Hard(), starts, ROUGH)
-    labels = geometry.distances(runs.centres).argmin(axis=1)
-    return list(labels[np.argsort(runs.cost, kind="stable")])
+def metric_width(sample: Sample, n_clusters: int) -> float:
+    """The median distance, or the largest distance from a cluster to the next if that is larger.
 
-
-def _graph_partitions(terrain: KnnGraph, n_clusters: int) -> list[Ints]:
-    """Partitions that follow chains of neighbours, which random starts seldom stumble on."""
-    affinity, tree = terrain.affinity, DensityTree.of(terrain, 2)
-    linkage = Linkage.of(affinity, tree, Linkage.n_pieces(len(terrain.rows), n_clusters))
-    return [
-        spectral_labels(affinity, n_clusters, generator(0)),
-        linkage.labels(n_clusters),
-        smoothed(affinity, tree.widest_gaps(n_clusters, 0.25)),
-    ]
-
-
-def _holding_shrinkage(
-    geometry: Callable[[int], FeatureSpace], labels: Ints, n_clusters: int
-) -> int:
-    """The widest kernel at which kernel k-means leaves the partition as it is, or most nearly."""
-    held: list[float] = []
-    for shrinkage in _SHRINKAGES:
-        held.append(_share_held(geometry(shrinkage), labels, n_clusters))
-        if held[0] > 1 - _SLACK:
-            return 1
-        # The first width to hold a curved partition barely does, and fuzzy rules drift off it.
-        if min(held[-2:]) > 1 - _SLACK / 4:
-            return shrinkage
-    return _SHRINKAGES[int(np.argmax(np.array(held) >= max(held) - _SLACK / 4))]
-
-
-def _share_held(geometry: FeatureSpace, labels: Ints, n_clusters: int) -> float:
-    """The share of rows that stay in their cluster, to the end of a run and if they were new.
-
-    A narrow kernel lets any row hold itself in place, so each is also left out of its centre.
+    Where one cluster holds most rows the median is that cluster's own width, at which the
+    kernelised metric could not see the others.
     """
-    centres, weights = from_labels(geometry, labels[None], n_clusters), geometry.weights
-    distances = geometry.distances(centres)[0]
+    natural = _natural_width(Kernel(), sample)
+    geometry = input_space(sample.X, sample.weights, sample, Euclidean()).small
+    starts = draw_starts(geometry, "k-means++", n_clusters, 2, generator(0))
+    centres = best_partitions(geometry, starts, 1, improve=False)
+    labels = geometry.labels(centres)
+    counts = np.bincount(labels, minlength=n_clusters)
+    shares = np.bincount(labels, sample.weights, n_clusters) / sample.weights.sum()
+    real = (counts >= _LEAST_CLUSTER) & (shares > 1e-6)
+    if real.sum() < 2:
+        return natural
+    return max(natural, float(np.sqrt(geometry.separations(centres[:, real])[0].min(axis=1).max())))
+
+
+def _natural_width(kernel: Kernel, sample: Sample) -> float:
+    return kernel.natural_width(sample.X.astype(np.float64), sample.weights)
+
+
+def _labels_if_new(geometry: Geometry, centres: Floats) -> Ints:
+    """Each row's label when it is left out of its centre: a narrow kernel lets it hold itself."""
+    distances, weights = geometry.distances(centres)[0], geometry.weights
+    labels = nearest(distances)
     rest = 1 - weights / np.bincount(labels, weights)[labels]
     distances[labels, np.arange(len(labels))] /= np.where(rest > 0, rest, 1) ** 2
-    ended = geometry.labels(iterate(geometry, Hard(), centres, _DRIFT).centres)
-    stayed = (distances.argmin(axis=0) == labels) & (ended == labels)
-    return float(np.average(stayed, weights=weights))
+    return nearest(distances)

@@ -14,10 +14,9 @@ import numpy as np
 from scipy import sparse
 
 from kernelclust._utils.arrays import Floats
-from kernelclust.model._schema import RECORDS
+from kernelclust.model._schema import all_records
 from kernelclust.model._schema.records import record
 
-_NAMES = {stored.cls: name for name, stored in RECORDS.items()}
 _SPARSE_PARTS = ("data", "indices", "indptr")
 _NUMBER_KINDS = "biuf"
 
@@ -42,12 +41,13 @@ def encode(value: Any, arrays: list[Floats], where: str) -> Any:
         parts = [getattr(matrix, part) for part in _SPARSE_PARTS]
         return {"sparse": encode(parts, arrays, where), "shape": encode(matrix.shape, [], where)}
     kind = type(value)
-    if name := _NAMES.get(kind):
-        fields = {
-            field: encode(getattr(value, attribute), arrays, name)
-            for field, attribute in RECORDS[name].attributes.items()
-        }
-        return record(name, **fields)
+    for name, stored in all_records().items():
+        if stored.cls is kind:
+            fields = {
+                field: encode(getattr(value, attribute), arrays, name)
+                for field, attribute in stored.attributes.items()
+            }
+            return record(name, **fields)
     if callable(value):
         raise ValueError(
             f"The callable {getattr(value, '__name__', kind.__name__)!r} in the model's {where} "
@@ -73,7 +73,7 @@ def decode(value: Any, array: Callable[[int], Floats]) -> Any:
             matrix = sparse.csr_array(decode(parts, array), shape=(n_rows, n_columns))
             matrix.check_format(full_check=True)
             return matrix
-        case {"type": str(name), "fields": dict(fields)} if stored := RECORDS.get(name):
+        case {"type": str(name), "fields": dict(fields)} if stored := all_records().get(name):
             # No field falls back on its class's default, which a later release may change.
             if odd := fields.keys() ^ stored.attributes.keys():
                 raise ValueError(f"{name} lacks or cannot have {sorted(odd)[:5]}")

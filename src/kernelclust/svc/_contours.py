@@ -24,7 +24,7 @@ _MAX_OUTLIERS = 2000
 _ROUNDED = 1 - 1e-9
 _FRAGMENT_ROWS = 10
 _FRAGMENT_SIZE = 0.1  # of the average cluster
-_FRAGMENT_GAP = 8  # widths
+_FRAGMENT_REACH = 8  # widths
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,9 @@ class Contours:
         sizes = np.bincount(self.anchor_labels)
         is_small = (sizes <= _FRAGMENT_ROWS) & (sizes < _FRAGMENT_SIZE * sizes.mean())
         in_small = is_small[self.anchor_labels]
-        gaps = nearest_neighbours(self.anchors[~in_small], self.anchors[in_small], 1)[0][:, 0]
-        return len(set(self.anchor_labels[in_small][gaps < _FRAGMENT_GAP * self.sphere.sigma]))
+        distances = nearest_neighbours(self.anchors[~in_small], self.anchors[in_small], 1)[0][:, 0]
+        reach = _FRAGMENT_REACH * self.sphere.sigma
+        return len(set(self.anchor_labels[in_small][distances < reach]))
 
     def _joined(self, X: Matrix) -> Ints:
         distances, nearest = nearest_neighbours(self.anchors, X, _CANDIDATE_ANCHORS)

@@ -10,11 +10,11 @@ from kernelclust._base import Clusterer
 from kernelclust._numerics.coreset import merge_duplicates
 from kernelclust._utils.arrays import Floats, Matrix
 from kernelclust._utils.checks import check_choice, check_enough_rows, check_number, check_weights
-from kernelclust._utils.sampling import Seed, generator
+from kernelclust._utils.sampling import Seed, draw_seed, generator
 from kernelclust._utils.threads import serial_blas
 from kernelclust._warnings import CollapseWarning
-from kernelclust.svc._contours import Cloud, Contours, fit_contours, marking_outliers
-from kernelclust.svc._width import search_contours
+from kernelclust.svc._contours import Cloud, Contours, marking_outliers
+from kernelclust.svc._width import ContourFits
 
 _EXACT_ROW_LIMIT = 20_000
 _ADVICE = "Where clusters touch, leaving more rows outside (nu=0.2, say) can part them."
@@ -45,8 +45,8 @@ class SupportVectorClustering(Clusterer):
     max_exact_rows : int, default=5000
         Every pair is tested up to this many distinct rows (at most 20,000). Beyond, the test
         runs on a sample of this size and the boundary rows, and the rest are labelled as by
-        `predict`. The sphere too comes from a sample if it needs thousands of support vectors,
-        or if only the sample shows the clusters.
+        `predict`. The sphere too comes from a sample, as small as 1,000 rows, if it needs
+        thousands of support vectors or if only the sample shows the clusters.
     random_state : int, Generator or RandomState, default=0
         Seeds the samples. There are none up to 1,000 rows, or for an exact fit at a given width.
 
@@ -55,6 +55,7 @@ class SupportVectorClustering(Clusterer):
     labels_ : ndarray of shape (n_rows,)
     n_clusters_ : int
     sigma_ : float
+        Given back with the same `random_state` and `n_clusters`, it repeats the fit.
     support_vectors_ : ndarray or sparse matrix of shape (n_vectors, n_columns)
     dual_coef_ : ndarray of shape (n_vectors,)
         The support vectors' coefficients, which sum to 1.
@@ -111,13 +112,11 @@ class SupportVectorClustering(Clusterer):
         X = self._training_rows(X)
         distinct, weights = merge_duplicates(X, check_weights(sample_weight, X.shape[0]))
         cloud = Cloud(X[distinct], weights, self._outside_share(float(weights.sum())))
-        rng = generator(self.random_state)
         if self.n_clusters is not None:
             check_enough_rows(cloud.rows, self.n_clusters)
-        if isinstance(self.sigma, str):
-            contours = search_contours(cloud, self.n_clusters, self.max_exact_rows, rng)
-        else:
-            contours = fit_contours(cloud, float(self.sigma), self.max_exact_rows, rng)
+        seed = draw_seed(generator(self.random_state))
+        fits = ContourFits(cloud, self.n_clusters, self.max_exact_rows, seed)
+        contours = fits.at(fits.best_width() if isinstance(self.sigma, str) else float(self.sigma))
 
         self.predictor_ = marking_outliers(contours, cloud) if self.outliers == "mark" else contours
         self.labels_ = self.predictor_.labels(X)

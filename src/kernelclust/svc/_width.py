@@ -15,6 +15,7 @@ from kernelclust._criterion.scores import Criterion
 from kernelclust._numerics.distances import squared_distances
 from kernelclust._utils.arrays import Ints
 from kernelclust._utils.labels import NOISE, renumber
+from kernelclust._utils.sampling import generator
 from kernelclust.svc._contours import Cloud, Contours, fit_contours, needs_sample
 
 _PROBE_ROWS = 1000
@@ -27,52 +28,82 @@ _STRAY_SIZE = 0.005  # a cluster with no more of the weight is a stray
 _CRUMBLED_SHARE = 0.04  # of the weight in strays
 _CRUMBLED_STRAYS = 6
 _DEBRIS_SIZE = 0.06  # of the largest cluster
-_LEAST_EVIDENCE = 0.25  # chance gaps seldom earn more from the criterion
+_LEAST_EVIDENCE = 0.25  # chance dips seldom earn more from the criterion
 _LONG_RANGE = 2.5  # widest over narrowest
 _WIDTHS_TRIED_ON_ALL = 3
 _FEW_POINTS = 10
 
 
-def search_contours(
-    cloud: Cloud, n_clusters: int | None, max_exact_rows: int, rng: np.random.Generator
-) -> Contours:
-    """The contours at the best width, which gives `n_clusters` if any width is found to."""
-    if n_clusters is None and len(cloud) <= min(_FEW_POINTS, cloud.weights.min()):
-        n_clusters = len(cloud)  # many copies of a few points
-    wanted_rows = max(_PROBE_ROWS, _PROBE_ROWS_PER_CLUSTER * (n_clusters or 0))
-    probe = cloud.sample(min(wanted_rows, max_exact_rows), rng)
-    sweep = _Sweep(probe)
-    plateau = sweep.search(n_clusters)
-    chosen = plateau[0]
-    is_large = len(cloud) > max_exact_rows
-    if probe is cloud or (is_large and needs_sample(cloud, chosen.sphere)):
-        return chosen
+class ContourFits:
+    """The fit at any width, and the best width. A fit is the same however its width was chosen."""
 
-    # More rows reach further into the gaps, so a width may not carry over from the sample.
-    partition = renumber(chosen.labels(probe.rows))
-    fits = []
-    for candidate in plateau[:_WIDTHS_TRIED_ON_ALL]:
-        fits.append(fit_contours(cloud, candidate.sphere.sigma, max_exact_rows, rng))
-        if fits[-1].n_clusters == (n_clusters or chosen.n_clusters) and np.array_equal(
-            renumber(fits[-1].labels(probe.rows)), partition
-        ):
-            return fits[-1]
-    if is_large:
-        return chosen
-    expected = n_clusters or int(sweep.main_clusters(chosen.sphere.sigma, _DEBRIS_SIZE).max()) + 1
-    return _Sweep(cloud, fits).search(n_clusters, expected)[0]
+    def __init__(
+        self, cloud: Cloud, n_clusters: int | None, max_exact_rows: int, seed: int
+    ) -> None:
+        if n_clusters is None and len(cloud) <= min(_FEW_POINTS, cloud.weights.min()):
+            n_clusters = len(cloud)  # many copies of a few points
+        self.cloud, self.n_clusters, self.seed = cloud, n_clusters, seed
+        self.max_exact_rows = max_exact_rows
+        self.exact = _Sweep(cloud) if len(cloud) <= max_exact_rows else None
+        self.sampled: dict[float, Contours] = {}
+
+    @cached_property
+    def probe(self) -> "_Sweep":
+        wanted_rows = max(_PROBE_ROWS, _PROBE_ROWS_PER_CLUSTER * (self.n_clusters or 0))
+        sample = self.cloud.sample(min(wanted_rows, self.max_exact_rows), generator(self.seed))
+        return self.exact if self.exact and sample is self.cloud else _Sweep(sample)
+
+    def at(self, sigma: float) -> Contours:
+        if self.exact:
+            return self.exact.fit(sigma)
+        if sigma not in self.sampled:
+            self.sampled[sigma] = self._from_samples(sigma)
+        return self.sampled[sigma]
+
+    def best_width(self) -> float:
+        """It gives `n_clusters`, if any width is found to."""
+        widths = self.probe.search(self.n_clusters)
+        if self.probe is self.exact:
+            return widths[0]
+        # More rows reach further between clusters, so a width may not carry over from the probe.
+        chosen = self.probe.fit(widths[0])
+        for sigma in widths[:_WIDTHS_TRIED_ON_ALL]:
+            if self._agree(self.at(sigma), chosen):
+                return sigma
+        if not self.exact:
+            return widths[0]
+        shown = int(self.probe.main_clusters(widths[0], _DEBRIS_SIZE).max()) + 1
+        return self.exact.search(self.n_clusters, self.n_clusters or shown)[0]
+
+    def _from_samples(self, sigma: float) -> Contours:
+        """The probe's contours stand if they show the clusters, and more rows would hide them or
+        need thousands of support vectors."""
+        probe = self.probe
+        small = probe.fit(sigma)
+        shows = small.n_clusters == self.n_clusters if self.n_clusters else probe.is_sound(sigma)
+        if shows and needs_sample(self.cloud, small.sphere):
+            return small
+        large = fit_contours(self.cloud, sigma, self.max_exact_rows, generator(self.seed))
+        if not shows or self._agree(large, small):
+            return large
+        return small if self.n_clusters or probe.beats(sigma, large) else large
+
+    def _agree(self, fit: Contours, of_probe: Contours) -> bool:
+        return fit.n_clusters == (self.n_clusters or of_probe.n_clusters) and np.array_equal(
+            *(renumber(each.labels(self.probe.cloud.rows)) for each in (fit, of_probe))
+        )
 
 
 class _Sweep:
     """The contours of one cloud at the widths tried so far."""
 
-    def __init__(self, cloud: Cloud, known: list[Contours] | None = None) -> None:
+    def __init__(self, cloud: Cloud) -> None:
         self.cloud = cloud
-        self.fits = {fit.sphere.sigma: fit for fit in known or []}
+        self.fits: dict[float, Contours] = {}
         self.stray_weight = max(np.median(cloud.weights), _STRAY_SIZE * cloud.weights.sum())
 
-    def search(self, n_clusters: int | None, expected: float = np.inf) -> list[Contours]:
-        """The fits that give the best partition, from the middle of their range outwards.
+    def search(self, n_clusters: int | None, expected: float = np.inf) -> list[float]:
+        """The widths that give the best partition, from the middle of their range outwards.
 
         It tries no narrower width once the `expected` number of clusters have appeared.
         """
@@ -103,13 +134,13 @@ class _Sweep:
         least = min(map(miss, self.fits))
         return self._best([each for each in self._plateaus() if miss(each[0]) == least])
 
-    def _fit(self, sigma: float) -> Contours:
+    def fit(self, sigma: float) -> Contours:
         if sigma not in self.fits:
             self.fits[sigma] = self.cloud.contours(self.cloud.sphere(sigma))
         return self.fits[sigma]
 
     def _count(self, sigma: float) -> int:
-        return self._fit(sigma).n_clusters
+        return self.fit(sigma).n_clusters
 
     def _descend(self, is_far_enough: Callable[[float], bool]) -> None:
         """Fit ever narrower widths, starting from one that gives a single cluster."""
@@ -136,7 +167,7 @@ class _Sweep:
             if wide / narrow > finest_step and is_wanted(wide, narrow)
         ]:
             for sigma in middles:
-                self._fit(sigma)
+                self.fit(sigma)
 
     def _hides_a_split(self, wide: float, narrow: float) -> bool:
         """With many columns, clusters appear and crumble within a few percent of one width."""
@@ -152,7 +183,7 @@ class _Sweep:
         return has_answer or bool(strays.sum() > _CRUMBLED_SHARE * sizes.sum())
 
     def _labels(self, sigma: float) -> Ints:
-        fit = self._fit(sigma)
+        fit = self.fit(sigma)
         if len(fit.anchor_labels) == len(self.cloud):
             return fit.anchor_labels
         return renumber(fit.labels(self.cloud.rows))
@@ -165,14 +196,22 @@ class _Sweep:
         return renumber(np.where(is_main[labels], labels, NOISE))
 
     @cached_property
-    def _court(self) -> Criterion:
+    def _criterion(self) -> Criterion:
         return Criterion(KnnGraph.of(continuous_rows(self.cloud.rows)), self.cloud.weights)
 
     def _follows_valleys(self, sigma: float) -> bool:
         labels = self.main_clusters(sigma, _DEBRIS_SIZE)
         if labels.max() < 1:
             return False
-        return bool(self._court.verdict([labels]).evidence["evidence"][0] > _LEAST_EVIDENCE)
+        return bool(self._criterion.verdict([labels]).evidence["evidence"][0] > _LEAST_EVIDENCE)
+
+    def is_sound(self, sigma: float) -> bool:
+        return self._follows_valleys(sigma) and not self._has_crumbled(sigma)
+
+    def beats(self, sigma: float, other: Contours) -> bool:
+        """Whether the criterion prefers this width's partition to that of other contours."""
+        candidates = [renumber(other.labels(self.cloud.rows)), self._labels(sigma)]
+        return self._criterion.verdict(candidates).best == 1
 
     def _plateaus(self) -> list[list[float]]:
         """The widths that give each partition, widest first."""
@@ -182,7 +221,7 @@ class _Sweep:
         return list(by_partition.values())
 
     def _is_convincing(self, plateau: list[float]) -> bool:
-        """Whether it is more than the chance gaps that open before everything crumbles."""
+        """Whether it is more than the chance dips that open before everything crumbles."""
         splits = self._candidate(plateau).max() > 0
         return bool(splits) and (_lasts(plateau) or self._follows_valleys(plateau[0]))
 
@@ -190,13 +229,13 @@ class _Sweep:
         """A small group is debris of a larger one, unless it stays apart for long."""
         return self.main_clusters(plateau[0], 0 if _lasts(plateau) else _DEBRIS_SIZE)
 
-    def _best(self, plateaus: list[list[float]]) -> list[Contours]:
+    def _best(self, plateaus: list[list[float]]) -> list[float]:
         plateau = plateaus[0]
         if len(plateaus) > 1:
-            plateau = plateaus[self._court.verdict(list(map(self._candidate, plateaus))).best]
+            plateau = plateaus[self._criterion.verdict(list(map(self._candidate, plateaus))).best]
         middle = len(plateau) // 2
         order = sorted(range(len(plateau)), key=lambda place: (abs(place - middle), -place))
-        return [self.fits[plateau[place]] for place in order]
+        return [plateau[place] for place in order]
 
 
 def _lasts(plateau: list[float]) -> bool:

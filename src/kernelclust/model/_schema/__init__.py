@@ -8,11 +8,16 @@ arguments of plain JSON, and returns what stands for it in version v + 1.
 from typing import Any
 
 from kernelclust.model._schema import engine, predictors, tables
-from kernelclust.model._schema.records import Migration, record
+from kernelclust.model._schema.records import Migration, Stored, record
 
 FORMAT_VERSION = 2
 _SUBJECTS = (engine, predictors, tables)
 RECORDS = {name: entry for subject in _SUBJECTS for name, entry in subject.RECORDS.items()}
+
+
+def all_records() -> dict[str, Stored]:
+    """`RECORDS`, and those of the rules and geometries, which a user's module can add to."""
+    return RECORDS | engine.named_records()
 
 
 def migrate(value: Any, version: int) -> Any:
