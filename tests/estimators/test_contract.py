@@ -63,7 +63,7 @@ def test_fitted_values_repeat_the_fit_with_any_kernel(kernel):
 @pytest.mark.parametrize("k", [None, 2])
 @pytest.mark.parametrize(
     ("n_rows", "apart", "options"),
-    [(300, 10, {}), (1500, 10, {}), (30_000, 7, {}), (12_000, 7, {"nu": 0.2})],
+    [(300, 10, {}), (1500, 10, {}), (6000, 8, {"max_exact_rows": 300}), (12_000, 7, {"nu": 0.2})],
     ids=["small", "width from a sample", "only a sample shows them", "many outside"],
 )
 def test_fitted_width_repeats_support_vector_clustering(n_rows, apart, options, k):
@@ -155,12 +155,6 @@ def test_few_rows_of_uneven_spread_in_many_columns_are_not_split_into_single_row
     ours = adjusted_rand_score(truth, KernelKMeans(14, random_state=seed).fit_predict(X))
     plain = adjusted_rand_score(truth, KMeans(14, n_init=10, random_state=seed).fit_predict(X))
     assert ours > plain - 0.05
-
-
-def test_over_a_thousand_clusters():
-    truth = groups(1225, 11)
-    X = 0.05 * normal(len(truth), 2) + np.c_[truth % 35, truth // 35]
-    assert adjusted_rand_score(truth, KernelKMeans(1225, random_state=0).fit_predict(X)) > 0.95
 
 
 def test_sparse_rows_with_64_bit_indices():

@@ -72,7 +72,7 @@ def test_each_kernel_is_computed_once_for_all_methods_counts_and_repeats():
         rows_computed.append(len(A) * (len(B) == len(IRIS)))
         return oracles.gaussian(A, B, 1.0)
 
-    axes = {"kernel": [kernel], "sigma": [1.0]}
+    axes = {"kernel": [kernel]}
     grids = {"FCM-I-fs": {**axes, "m": [1.2, 1.5]}, "FCM-II-fs": {**axes, "lam": [0.05]}}
     compare(IRIS, SPECIES, methods=list(grids), grids=grids, n_clusters=[2, 3], n_jobs=2)
     assert len(IRIS) <= sum(rows_computed) < 2 * len(IRIS)

@@ -3,7 +3,6 @@
 import inspect
 import math
 from collections.abc import Collection
-from functools import cache
 from itertools import pairwise
 from numbers import Integral, Real
 
@@ -53,18 +52,14 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
 
 def check_unused(estimator: object, names: Collection[str], because_of: str) -> None:
     """Refuse a value for any of the parameters `names`, which `because_of` leaves unused."""
+    parameters = inspect.signature(type(estimator)).parameters
     for name in names:
         value = getattr(estimator, name)
-        if value is not None and value != _defaults(type(estimator))[name]:
+        if value is not None and value != parameters[name].default:
             raise ValueError(
                 f"{name}={value!r} has no effect with "
                 f"{because_of}={getattr(estimator, because_of)!r}. Leave it out."
             )
-
-
-@cache
-def _defaults(kind: type) -> dict[str, object]:
-    return {name: each.default for name, each in inspect.signature(kind).parameters.items()}
 
 
 def check_weights(sample_weight: object, n_rows: int) -> Floats | None:

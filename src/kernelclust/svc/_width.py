@@ -89,9 +89,10 @@ class ContourFits:
         return small if self.n_clusters or probe.beats(sigma, large) else large
 
     def _agree(self, fit: Contours, of_probe: Contours) -> bool:
-        return fit.n_clusters == (self.n_clusters or of_probe.n_clusters) and np.array_equal(
-            *(renumber(each.labels(self.probe.cloud.rows)) for each in (fit, of_probe))
-        )
+        if fit.n_clusters != (self.n_clusters or of_probe.n_clusters):
+            return False
+        rows = self.probe.cloud.rows
+        return np.array_equal(renumber(fit.labels(rows)), renumber(of_probe.labels(rows)))
 
 
 class _Sweep:
