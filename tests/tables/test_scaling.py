@@ -78,8 +78,11 @@ def test_typos_or_a_far_group_are_no_reason_for_logs(n_far):
 def test_cells_a_hundred_times_too_large_do_not_merge_groups(n_columns):
     truth = groups(4, 500)
     X = 20 + normal(2000, n_columns) + 8 * np.tile(np.eye(4), n_columns // 4)[truth]
-    X[RNG.random(X.shape) < 0.01] *= 100
-    assert found(truth, TablePreparer().fit_transform(X)) > 0.95
+    wild = RNG.random(X.shape) < 0.01
+    X[wild] *= 100
+    labels = KMeans(4, n_init=5, random_state=0).fit_predict(TablePreparer().fit_transform(X))
+    sound = ~wild.any(axis=1)
+    assert adjusted_rand_score(truth[sound], labels[sound]) > 0.99
 
 
 def test_a_rare_far_group_is_not_capped():
