@@ -67,7 +67,9 @@ def test_the_number_of_clusters_is_found_and_the_text_fits_the_screen(run, shop)
     assert "3 stable clusters" in outcome.out
     assert max(map(len, outcome.out.splitlines())) <= 80
     names = {path.name for path in Path("result").iterdir()}
-    assert names == {"labels.csv", "model.kcm", "report.html", "summary.json"}
+    assert names == {
+        *("labels.csv", "model.kcm", "profile.csv", "report.html", "rules.sql", "summary.json")
+    }
 
 
 @pytest.mark.parametrize("flags", [(), ("-k", "2")])
@@ -92,18 +94,19 @@ def test_a_category_beside_noise_is_no_evidence_of_clusters(run):
 def test_a_row_without_values_keeps_its_place_and_gets_no_cluster(run, shop):
     shop.loc[4, ["spend", "visits", "age"]] = [-999, np.nan, np.nan]
     shop.to_csv("shop.csv", index=False)
-    run("cluster", "shop.csv", *QUICK, "--na", "-999", "--out", "result")
+    run("cluster", "shop.csv", *QUICK, "--na", "-999", "--show-rows", "--out", "result")
     labels, summary = pd.read_csv("result/labels.csv"), summary_in("result")
     assert list(labels.index[labels["cluster"].isna()]) == [4]
     assert (summary["rows"]["total"], summary["rows"]["empty"]) == (90, 1)
     for card in summary["clusters"]:
+        assert len(card["typical_rows"]) == 3
         for row in card["typical_rows"]:
             assert row["ids"] == {"customer": shop["customer"][row["row"] - 1]}
             assert labels["cluster"][row["row"] - 1] == card["cluster"]
 
 
 def test_the_command_in_the_report_gives_the_same_files(run, shop):
-    first = run("cluster", "shop.csv", *QUICK, "--out", "my result", "--force", "--json")
+    first = run("cluster", "shop.csv", *QUICK, "--out", "my result", "--json")
     assert json.loads(first.out) == summary_in("my result")
     before = {path: path.read_bytes() for path in Path("my result").iterdir()}
     assert run(*shlex.split(summary_in("my result")["rerun"])[1:]).status == 0

@@ -1,5 +1,3 @@
-import dask
-import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -153,12 +151,6 @@ def test_a_transposed_training_file_makes_later_files_transposed(tmp_path):
     old = read_table(tmp_path / "old.csv", transpose=True)
     table = fitted_model(old.frame, old.dialect).assign(tmp_path / "new.csv").table
     assert table.to_dict() == fitted_model(TRAINING).assign(NEXT).table.to_dict()
-
-
-def test_partitions_are_assigned_like_the_whole(model):
-    with dask.config.set(scheduler="synchronous"):
-        parts = pd.concat(model.assign_partitions(dd.from_pandas(NEXT, npartitions=10)))
-    assert parts.to_dict() == model.assign(NEXT).table.to_dict()
 
 
 @pytest.mark.parametrize("prepare", [[TablePreparer()], []], ids=["prepared", "as it is"])

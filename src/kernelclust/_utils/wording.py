@@ -5,6 +5,7 @@ import math
 import unicodedata
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
+from typing import NamedTuple
 
 MISSING = "\N{EN DASH}"
 
@@ -29,13 +30,36 @@ def number(value: float, digits: int = 3) -> str:
     """`value` to `digits` significant figures, but with every figure before the point."""
     if 10 ** (digits - 1) <= abs(value) < 1e15:
         return f"{value:,.0f}"
-    return f"{value:.{digits}g}"
+    return f"{value:z,.{digits}g}"
 
 
 def date(days_since_1970: float) -> str:
     if math.isnan(days_since_1970):
         return MISSING
     return (datetime.date(1970, 1, 1) + datetime.timedelta(days_since_1970)).isoformat()
+
+
+class Style(NamedTuple):
+    """How the numbers of a column are written."""
+
+    kind: str = "number"  # or "year", or "date" for days since 1970
+    unit: str = ""
+
+    @property
+    def words(self) -> tuple[str, str, str, str]:
+        if self.kind == "number":
+            return "low", "high", "below", "above"
+        return "early", "late", "before", "after"
+
+    def text(self, value: float, spread: float = 0) -> str:
+        """With figures enough to show a difference of `spread`, as of 51.503 from 51.507."""
+        if self.kind == "date" or math.isnan(value):
+            return date(value)
+        digits = 3 + int(math.log10(max(abs(value) / spread, 1))) if spread else 3
+        figures = f"{value:.0f}" if self.kind == "year" else number(value, min(digits, 15))
+        if self.unit.endswith(tuple("$€£¥₹")):
+            return f"{'-' * (value < 0)}{self.unit}{figures.lstrip('-')}"
+        return f"{figures}{' ' * self.unit[:1].isalpha()}{self.unit}"
 
 
 def cell(value: object) -> str:
@@ -53,7 +77,9 @@ def score(value: float | None) -> str:
 
 def percent(share: float) -> str:
     """A share that is neither none nor all is never rounded to either."""
-    if 0 < share < 0.005:
+    if math.isnan(share):
+        return MISSING
+    if 0 < share <= 0.005:
         return "<1%"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 

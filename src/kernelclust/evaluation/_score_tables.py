@@ -20,8 +20,10 @@ SCORE_TITLES = {
 }
 VERDICT_KEY = (
     "Exact: the median run has the paper's errors, NMI and entropy.",
-    "Close: the mean errors are within two of the paper's standard deviations, or two rows.",
-    "Degenerate: the paper's parameters give no real partition.",
+    "Degenerate: not exact, and the paper's parameters give flat or tied memberships.",
+    "Close: otherwise, the mean errors differ by at most two rows, or by at most twice the smaller "
+    "of the two standard deviations, ours and the paper's.",
+    "Differs: none of these.",
 )
 
 

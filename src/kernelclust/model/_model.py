@@ -1,7 +1,6 @@
 """A clustering that can label new rows."""
 
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,7 +22,6 @@ from kernelclust.preprocessing._recipe import Prepared, Recipe
 from kernelclust.preprocessing._table_preparer import TablePreparer
 
 _DECIMALS = 6
-_PARTITIONS_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,8 @@ class Assignment:
     ----------
     table : pandas.DataFrame
         A row per input row, in order: the id columns, `cluster` (-1 for noise, missing for a row
-        with no values), `membership_0` and so on or `confidence`, and `unlike_any_cluster`.
+        with no values), `cluster_name` if clusters were named, `membership_0` and so on or
+        `confidence`, and `unlike_any_cluster`.
     flags : tuple of Flag
         The columns that are missing, have drifted, or hold unseen categories.
     source : Table or None
@@ -44,6 +43,11 @@ class Assignment:
     table: pd.DataFrame
     flags: tuple[Flag, ...]
     source: Table | None = None
+
+    def added_to(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The rows that were assigned, with the results as further columns."""
+        results = self.table.loc[:, "cluster":]
+        return _side_by_side(frame, results)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,6 +63,7 @@ class Model:
     recipe: Recipe | None = None
     extent: Extent | None = None
     dialect: Dialect | None = None
+    names: tuple[str, ...] = ()  # the user's, by cluster number; empty for a cluster without one
 
     @classmethod
     def build(
@@ -150,15 +155,6 @@ class Model:
         table = self.label_table(replace(rows, X=origin), self.predictor.labels(origin))
         return Assignment(table, flags, source)
 
-    def assign_partitions(self, frame: Any) -> Iterator[pd.DataFrame]:
-        """The table of `assign` for each partition of a Dask frame, in order."""
-        import dask
-
-        model = dask.delayed(self, traverse=False)
-        tables = [model.assign(part).table for part in frame.to_delayed()]
-        for start in range(0, len(tables), _PARTITIONS_AT_ONCE):
-            yield from dask.compute(*tables[start : start + _PARTITIONS_AT_ONCE])
-
     def label_table(
         self,
         rows: Prepared,
@@ -168,6 +164,9 @@ class Model:
     ) -> pd.DataFrame:
         """The table of `assign`, from as many of the results as are known already."""
         results: dict[str, Any] = {"cluster": pd.array(labels, dtype="Int64")}
+        if any(self.names):
+            names = pd.Series(self.names, dtype="string").replace("", pd.NA)
+            results["cluster_name"] = names.reindex(labels).array
         if memberships is None:
             memberships = self.predictor.memberships(rows.X)
         if confidence is None and hasattr(self.predictor, "confidence"):
@@ -186,19 +185,14 @@ class Model:
             table = table.reindex(np.where(rows.kept, np.cumsum(rows.kept) - 1, -1))
             if unlike is not None:
                 table["unlike_any_cluster"] = table["unlike_any_cluster"].eq(True)
-        # Databases and spreadsheets would take an id named "Cluster" for the result.
-        id_names = unique_names(name + " (2)" * (key(name) in results) for name in rows.ids.columns)
-        ids = rows.ids.set_axis(id_names, axis="columns").reset_index(drop=True)
-        return pd.concat([ids, table.reset_index(drop=True)], axis="columns").set_axis(
-            rows.ids.index
-        )
+        return _side_by_side(rows.ids, table)
 
     def check(self) -> None:
         """Assign one row, so that parts that do not fit together fail now and not in use."""
         row = np.zeros((1, self.n_features)) if self.recipe is None else self.recipe.typical_row()
         with np.errstate(invalid="raise"):
             results = self.assign(row).table
-        if not np.isfinite(results.to_numpy(float)).all():
+        if not np.isfinite(results.select_dtypes(exclude="string").to_numpy(float)).all():
             raise ValueError("its parts do not fit together")
 
     def _features(self, data: Any) -> Matrix:
@@ -219,6 +213,14 @@ class Model:
     def __repr__(self) -> str:
         rows = "holds training rows" if self.holds_rows else "holds no training rows"
         return f"<Model: {type(self.predictor).__name__} on {self.n_features} features; {rows}>"
+
+
+def _side_by_side(given: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
+    # Databases and spreadsheets would take a column named "Cluster" for the result.
+    names = unique_names(f"{name}{' (2)' * (key(str(name)) in results)}" for name in given.columns)
+    parts = [given.set_axis(names, axis="columns"), results]
+    table = pd.concat([part.reset_index(drop=True) for part in parts], axis="columns")
+    return table.set_axis(given.index)
 
 
 def _in_order(frame: pd.DataFrame, names: tuple[str, ...]) -> pd.DataFrame:

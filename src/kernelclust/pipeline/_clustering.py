@@ -7,6 +7,7 @@ import pandas as pd
 
 from kernelclust.model import Model
 from kernelclust.pipeline._checks import Checks
+from kernelclust.pipeline._columns import Columns
 from kernelclust.pipeline._request import Request
 from kernelclust.pipeline._source import Source
 from kernelclust.preprocessing._recipe import Prepared
@@ -20,6 +21,7 @@ class Clustering:
     request: Request
     source: Source
     rows: Prepared
+    columns: Columns
     fit: Fit
     model: Model
     table: pd.DataFrame  # as in labels.csv

@@ -13,10 +13,11 @@ from kernelclust.evaluation._comparison import Comparison
 from kernelclust.evaluation._problems import named_data
 from kernelclust.evaluation._score_tables import SCORE_TITLES, by_dataset
 from kernelclust.io._writing import write_csv
+from kernelclust.pipeline._commands import cluster_commands
 from kernelclust.report._agreement import agreement
 from kernelclust.report._folder import RESULTS_FILE
 from kernelclust.report._report import Report
-from kernelclust.report._summary import summary_of
+from kernelclust.report._summary import repeatable, summary_of
 from kernelclust.selection._structure_test import structure_test
 
 
@@ -50,6 +51,7 @@ def comparison_report(
         dataset["agreement"] = (
             agreement(result.partitions.loc[[dataset["name"]]]).round(4).to_dict()
         )
+        dataset["commands"] = cluster_commands(dataset, rerun)
     verdict, friedman = _verdict(result), result.friedman
     if not result.has_labels:
         verdict = _tested_for_structure(verdict, data)
@@ -61,7 +63,7 @@ def comparison_report(
         mean_ranks=result.mean_ranks.reset_index() if len(datasets) > 1 else [],
         friedman=friedman and asdict(friedman),
         notes=result.notes,
-        rerun=rerun,
+        rerun=repeatable(rerun),
     )
     return Report(summary, partial(_draw, result, data), exports(result))
 

@@ -9,7 +9,7 @@ from kernelclust.evaluation._reproduce import Reproduction
 from kernelclust.evaluation._score_tables import by_dataset
 from kernelclust.pipeline._comparison_report import exports
 from kernelclust.report._report import Report
-from kernelclust.report._summary import summary_of
+from kernelclust.report._summary import repeatable, summary_of
 
 _SWEPT_METHODS = ("FCM-I-fs", "FCM-II-fs", "FCM-I-km", "FCM-II-km")
 _SWEEP_REPEATS = 2
@@ -44,7 +44,7 @@ def reproduction_report(result: Reproduction, *, rerun: str = "") -> Report:
             dataset | {"credit": datasets.credit(dataset["name"])}
             for dataset in by_dataset(result.table, "flags", "reason")
         ],
-        rerun=rerun,
+        rerun=repeatable(rerun),
     )
     return Report(summary, partial(_draw, result), exports(result))
 

@@ -1,7 +1,7 @@
 """What `cluster` was asked to do."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from kernelclust._utils.arrays import Matrix
@@ -17,17 +17,35 @@ class Request:
     data: Any
     reading: Mapping[str, Any]  # options of `read_table`
     preparing: Mapping[str, Any]  # options of `TablePreparer`
-    method: Any
+    method: Any  # None until `like` has had its say
     parameters: Mapping[str, Any]
     n_clusters: int | None
     seed: int
     rerun: str  # the command or call that asked
     on_dask: bool = False
+    like: Any = None  # an earlier result, or its folder
+    names: Mapping[int, str] = field(default_factory=dict)
+    show_rows: bool = False
 
     @property
     def k_given(self) -> bool:
         in_estimator = not isinstance(self.method, str) and find_method(self.method).needs_k
         return self.n_clusters is not None or in_estimator
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What a later fit that is `like` this one takes over. An estimator cannot be kept."""
+        if not isinstance(self.method, str):
+            return {"preparing": self.preparing}
+        return {"method": self.method, "parameters": self.parameters, "preparing": self.preparing}
+
+    def following(self, settings: Mapping[str, Any]) -> "Request":
+        """With an earlier request's `settings`, where this one leaves them open."""
+        request = replace(self, preparing={**settings["preparing"], **self.preparing})
+        if self.method is not None or "method" not in settings:
+            return request
+        parameters = {**settings["parameters"], **self.parameters}
+        return replace(request, method=settings["method"], parameters=parameters)
 
     def check(self) -> None:
         """Refuse an unknown method or an illegal parameter before the table is read."""

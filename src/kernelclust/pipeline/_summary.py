@@ -1,4 +1,4 @@
-"""The summary and the pictures of one clustering."""
+"""The summary of one clustering."""
 
 from typing import Any
 
@@ -6,22 +6,35 @@ import numpy as np
 import pandas as pd
 
 from kernelclust import metrics
-from kernelclust._utils.sampling import stratified_sample
+from kernelclust._utils.parameters import parameter
+from kernelclust._utils.sampling import some_rows
+from kernelclust._utils.wording import percent
 from kernelclust.pipeline._cards import MOST_DESCRIBED, cluster_cards, most_rows, named_rows
 from kernelclust.pipeline._clustering import Clustering
+from kernelclust.pipeline._profile import Profile
+from kernelclust.pipeline._rules import Rules
 from kernelclust.pipeline._status import row_totals, statuses
 from kernelclust.pipeline._verdict import methods_paragraph, verdict
-from kernelclust.report._summary import Summary, summary_of
+from kernelclust.report._summary import Summary, plain, repeatable, summary_of
 from kernelclust.selection._auto_cluster import AutoCluster
 
 _MOST_EXAMPLES = 5
 _MOST_CANDIDATES = 8
+_MOST_CODES = 30
+_RESTATED = 0.9  # the share of a blind guess's errors that knowing one column removes
+_NO_RULES: dict[str, Any] = {"fidelity": None, "n_held_out": 0, "n_leaves": 0, "leaves": []}
 
 
-def summarise(clustering: Clustering) -> Summary:
-    checks, cards = clustering.checks, cluster_cards(clustering)
+def summarise(
+    clustering: Clustering, profile: Profile, rules: Rules | None, changes: dict[str, Any] | None
+) -> Summary:
+    request, checks, cards = clustering.request, clustering.checks, cluster_cards(clustering)
     candidates = getattr(clustering.fit.estimator, "candidates_", pd.DataFrame())
     rows = row_totals(clustering.counts, clustering.source.n_rows)
+    # Refits of a sample, or from another start, are not what asking for that k would give.
+    repeats_k = request.like is None and (
+        isinstance(clustering.fit.estimator, AutoCluster) or len(checks.sample) == rows["clustered"]
+    )
     summary = summary_of(
         "cluster",
         verdict=None,
@@ -37,32 +50,30 @@ def summarise(clustering: Clustering) -> Summary:
             "n_repeats": checks.n_repeats,
             "silhouette": checks.silhouette,
         },
-        label=_against_label(clustering),
+        label=None,
         clusters=cards,
-        other_k=checks.other_k,
+        profile=profile.heat_map(),
+        rules=rules.summary if rules else _NO_RULES,
+        changes=changes,
+        other_k=checks.other_k if repeats_k else [],
         candidates=candidates.head(_MOST_CANDIDATES),
-        rows=rows | {"examples": _doubtful_rows(clustering)},
+        rows=rows | {"examples": _doubtful_rows(clustering) if request.show_rows else []},
         model_holds_rows=clustering.model.holds_rows,
         notes=_notes(clustering, len(cards), rows["empty"]),
         warnings=clustering.warnings,
-        rerun=clustering.request.rerun,
+        settings=request.settings,
+        rerun=repeatable(request.rerun),
     )
-    return summary | {"verdict": verdict(summary), "methods": methods_paragraph(summary)}
-
-
-def illustrate(clustering: Clustering) -> dict[str, Any]:
-    """The page's pictures, from a sample of the rows."""
-    from kernelclust.report._galleries import cluster_pictures  # Matplotlib is slow to load
-    from kernelclust.report.plots._maps import MOST_POINTS
-
-    rows, labels, checks = clustering.rows, clustering.fit.labels, clustering.checks
-    shown = stratified_sample(labels, MOST_POINTS)
-    points, names = rows.X[shown], list(clustering.source.preparer.get_feature_names_out())
-    if len(names) <= 2 and rows.numeric.all():  # then the axes can have the table's own units
-        points = rows.values.iloc[shown].fillna(rows.values.median()).to_numpy()
-    confidence = statuses(clustering.table.iloc[np.flatnonzero(rows.kept)[shown]])["confidence"]
-    checked = None if checks.silhouette is None else (rows.X[checks.sample], labels[checks.sample])
-    return cluster_pictures(points, names, labels[shown], confidence, checked)
+    opening, label = verdict(summary), _against_label(clustering)
+    findings = [_restated(clustering), changes and changes["sentence"]]
+    if len(cards) > 1:
+        findings.append(profile.label_sentence() or _agreement(label))
+    opening["reasons"] += filter(None, findings)
+    return summary | {
+        "verdict": opening,
+        "label": plain(label),
+        "methods": methods_paragraph(summary),
+    }
 
 
 def _method(clustering: Clustering) -> dict[str, Any]:
@@ -86,6 +97,36 @@ def _against_label(clustering: Clustering) -> dict[str, Any] | None:
         "n_rows": known.sum(),
         **metrics.external_indexes(label.codes[known], clustering.fit.labels[known], names),
     }
+
+
+def _agreement(label: dict[str, Any] | None) -> str | None:
+    if label is None:
+        return None
+    return (
+        f"Agreement with {label['column']}, which played no part in the clustering, is "
+        f"{label['adjusted_rand']:z.2f} (adjusted Rand index: 1 is perfect, 0 is chance)."
+    )
+
+
+def _restated(clustering: Clustering) -> str | None:
+    """A sentence, if one column of a few codes is enough to tell each row's cluster."""
+    columns, sample = clustering.columns, some_rows(np.arange(len(clustering.rows.X)), 5_000)
+    labels = pd.factorize(clustering.fit.labels[sample])[0]
+    n_clusters, accuracies = labels.max() + 1, {}
+    for name, values in columns.values[columns.used].iloc[sample].items():
+        codes, found = pd.factorize(values, use_na_sentinel=False)
+        if len(found) <= min(_MOST_CODES, len(sample) / 10):
+            counts = np.bincount(codes * n_clusters + labels, minlength=len(found) * n_clusters)
+            accuracies[name] = counts.reshape(-1, n_clusters).max(axis=1).sum() / len(sample)
+    blind = np.bincount(labels).max() / len(sample)
+    name = max(accuracies, key=accuracies.__getitem__, default=None)
+    if name is None or not columns.used[1:] or accuracies[name] - blind <= _RESTATED * (1 - blind):
+        return None
+    return (
+        f"The clusters restate the column {name}: its value alone gives the cluster of "
+        f"{percent(accuracies[name])} of the rows. To see what the other columns say, add "
+        f"{parameter('drop', name)}."
+    )
 
 
 def _doubtful_rows(clustering: Clustering) -> list[dict[Any, Any]]:

@@ -1,94 +1,133 @@
-"""What sets each cluster apart from the other rows, in the table's own units.
+"""What sets a cluster apart from the other rows, in the table's own units.
 
 Numbers and categories are ranked by one measure: the share of the cluster's rows that have a
 trait (a range of values, or a category) less the share of the other rows that have it. It
 describes; a p-value would mean nothing on the data that made the clusters.
 """
 
-from collections.abc import Container
-from functools import partial
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from kernelclust._utils.arrays import Floats
-from kernelclust._utils.wording import date, number, percent, shortened
+from kernelclust._utils.wording import Style, percent, printable
 
 MOST_TRAITS = 5
-_WEAKEST_TRAIT = 0.15
+_MOST_CANDIDATES = 20
+_WEAK, _WEAKEST = 0.15, 0.05  # a weak trait is given only for want of another
 _LEANING = 0.4  # share of the other rows below the median, less the share above it
+_SAME_FACT = 0.95  # the correlation from which a trait only repeats another
 _QUANTILES = {"low": 0.05, "median": 0.5, "high": 0.95}
 
-# Each has `kind`, `column`, `contrast` and `phrase`, and as text `value` and `others_value`.
+# Each has `kind`, `column`, `contrast`, `phrase`, the columns that say the same as `likewise`,
+# and as text `value` and `others_value`.
 Trait: TypeAlias = dict[str, Any]
+_Found: TypeAlias = Iterator[tuple[Trait, Floats]]  # with its value in each row
 
 
-def traits(members: pd.DataFrame, others: pd.DataFrame, dates: Container[str] = ()) -> list[Trait]:
-    """The columns on which `members` differ most from `others`, strongest first.
-
-    The columns named in `dates` hold days since 1970.
-    """
+def traits(
+    members: pd.DataFrame, others: pd.DataFrame, styles: Mapping[str, Style] | None = None
+) -> list[Trait]:
+    """The columns on which `members` differ most from `others`, strongest first."""
     if others.empty:
         return []
     numeric = members.select_dtypes("number").columns
-    found = _number_traits(members[numeric], others[numeric], dates)
+    found = list(_number_traits(members[numeric], others[numeric], styles or {}))
     for column in members.columns.difference(numeric, sort=False):
-        found += _category_trait(members[column], others[column])
-    found.sort(key=lambda trait: -trait["contrast"])
-    return [trait for trait in found[:MOST_TRAITS] if trait["contrast"] >= _WEAKEST_TRAIT]
+        found += _category_traits(members[column], others[column])
+    found.sort(key=lambda pair: -pair[0]["contrast"])
+    chosen: list[tuple[Trait, Floats]] = []
+    for trait, values in found[:_MOST_CANDIDATES]:
+        if trait["contrast"] < (_WEAK if chosen else _WEAKEST):
+            break
+        centred = np.nan_to_num(values - np.nanmean(values))
+        unit = centred / (np.linalg.norm(centred) or 1)
+        if twin := next((each for each, its in chosen if abs(its @ unit) >= _SAME_FACT), None):
+            twin["likewise"].append(trait["column"])
+        else:
+            chosen.append((trait | {"likewise": []}, unit))
+    return [trait for trait, _ in chosen[:MOST_TRAITS]]
 
 
 def _number_traits(
-    members: pd.DataFrame, others: pd.DataFrame, dates: Container[str]
-) -> list[Trait]:
+    members: pd.DataFrame, others: pd.DataFrame, styles: Mapping[str, Style]
+) -> _Found:
     inside, outside = members.to_numpy(float), others.to_numpy(float)
     ours, theirs = _quantiles(inside), _quantiles(outside)
-    contrast = _share(inside, ours[0], ours[2]) - _share(outside, ours[0], ours[2])
+    # The cluster's own range, and either side of the others' median, which suits counts of 0.
+    below, above = np.nextafter(theirs[1], -np.inf), np.nextafter(theirs[1], np.inf)
+    ranges = [(ours[0], ours[2]), (-np.inf, below), (above, np.inf)]
+    shares = np.array([[_share(rows, *each) for rows in (inside, outside)] for each in ranges])
+    gains = shares[:, 0] - shares[:, 1]
+    contrast = np.maximum(gains[0], np.abs(gains[1:]).max(axis=0))
     balance = _share(outside, -np.inf, ours[1]) - _share(outside, ours[1], np.inf)
-    found = []
-    for index in np.argsort(-contrast, kind="stable")[:MOST_TRAITS]:
-        if np.isnan(contrast[index]):
+    for at in np.argsort(-contrast, kind="stable")[:_MOST_CANDIDATES]:
+        if np.isnan(contrast[at]):
             break
-        (low, median, high), others_median = ours[:, index].tolist(), float(theirs[1, index])
-        digits = _digits_that_differ(median, max(high - low, abs(median - others_median)))
-        column = str(members.columns[index])
-        levels = ("early", "middling", "late") if column in dates else ("low", "middling", "high")
-        level = levels[np.digitize(balance[index], [-_LEANING, _LEANING])]
-        in_words = date if column in dates else partial(number, digits=digits)
+        column = str(members.columns[at])
+        name, style = printable(column), styles.get(column, Style())
+        (low, median, high), others_median = ours[:, at].tolist(), float(theirs[1, at])
+        spread = max(high - low, abs(median - others_median))
+        value, others_value = style.text(median, spread), style.text(others_median, spread)
+        values = np.r_[inside[:, at], outside[:, at]]
+        if value == others_value:
+            side = 1 + int(np.abs(gains[1:, at]).argmax())
+            share, others_share = shares[side, :, at].tolist()
+            category = f"{style.words[side + 1]} {value}"
+            amount = _amount(share) if share > others_share else "less often" if share else "never"
+            phrase = f"{name} {amount} {category}"
+            yield _share_trait(column, category, phrase, share, others_share), values
+            continue
+        between = abs(balance[at]) < _LEANING and theirs[0, at] < low and high < theirs[2, at]
+        level = f"{style.words[median > others_median]} {name}"
+        ends = dict.fromkeys(style.text(end, spread) for end in (low, high))
         trait = {
             "kind": "number",
             "column": column,
-            "contrast": float(contrast[index]),
-            "phrase": f"{level} {shortened(column)}",
-            "value": in_words(median),
-            "others_value": in_words(others_median),
+            "contrast": float(contrast[at]),
+            "phrase": f"{name} of {' to '.join(ends)}" if between else level,
+            "is_range": bool(between),
+            "value": value,
+            "others_value": others_value,
         }
-        for name, own, other in zip(_QUANTILES, ours[:, index], theirs[:, index], strict=True):
-            trait |= {name: float(own), f"others_{name}": float(other)}
-        found.append(trait)
-    return found
+        for key, own, other in zip(_QUANTILES, ours[:, at], theirs[:, at], strict=True):
+            trait |= {key: float(own), f"others_{key}": float(other)}
+        yield trait, values
 
 
-def _category_trait(members: pd.Series, others: pd.Series) -> list[Trait]:
-    if not members.count() or not others.count():
-        return []
-    ours, theirs = members.value_counts(normalize=True).align(
-        others.value_counts(normalize=True), fill_value=0
+def _category_traits(members: pd.Series, others: pd.Series) -> _Found:
+    """Shares are of all rows, so a missing value counts as a category."""
+    names, inside, outside = members.cat.categories, members.cat.codes, others.cat.codes
+    ours, theirs = (
+        np.bincount(codes.to_numpy(np.intp) + 1, minlength=len(names) + 1) / len(codes)
+        for codes in (inside, outside)
     )
     best = int((ours - theirs).argmax())
-    category, share = ours.index[best], float(ours.iloc[best])
-    others_share = float(theirs.iloc[best])
-    amount = "always" if share == 1 else "mostly" if share > 0.5 else "often"
-    trait = {
+    category, share = printable(names[best - 1]) if best else "missing", float(ours[best])
+    phrase = f"{printable(members.name)} {_amount(share)} {category}"
+    if share * len(members) > 1:  # a category of one row may be a name
+        trait = _share_trait(str(members.name), category, phrase, share, float(theirs[best]))
+        yield trait, (np.r_[inside, outside] == best - 1).astype(float)
+
+
+def _share_trait(column: str, category: str, phrase: str, ours: float, theirs: float) -> Trait:
+    return {
         "kind": "category",
-        "column": str(members.name),
-        "contrast": share - others_share,
-        "phrase": f"{shortened(members.name)} {amount} {shortened(category)}",
-        "value": percent(share),
-        "others_value": percent(others_share),
+        "column": column,
+        "contrast": abs(ours - theirs),
+        "phrase": phrase,
+        "value": percent(ours),
+        "others_value": percent(theirs),
+        "category": category,
+        "share": ours,
+        "others_share": theirs,
     }
-    return [trait | {"category": str(category), "share": share, "others_share": others_share}]
+
+
+def _amount(share: float) -> str:
+    return "always" if share == 1 else "mostly" if share > 0.5 else "more often"
 
 
 def _quantiles(values: Floats) -> Floats:
@@ -103,10 +142,5 @@ def _quantiles(values: Floats) -> Floats:
 def _share(values: Floats, low: Floats | float, high: Floats | float) -> Floats:
     """Of each column's values, the share from `low` to `high`; NaN where either is unknown."""
     within = np.count_nonzero((values >= low) & (values <= high), axis=0)
-    known = np.count_nonzero(~np.isnan(values + low), axis=0)
+    known = np.count_nonzero(~np.isnan(values), axis=0) * ~(np.isnan(low) | np.isnan(high))
     return np.asarray(within / np.where(known, known, np.nan))
-
-
-def _digits_that_differ(value: float, spread: float) -> int:
-    """Enough figures to tell a latitude of 51.503 from one of 51.507."""
-    return 3 + int(np.log10(max(abs(value) / spread, 1))) if spread else 3

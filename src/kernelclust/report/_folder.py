@@ -12,12 +12,16 @@ from typing import Any
 from kernelclust._utils.parameters import parameter
 
 LABELS_FILE, MODEL_FILE, RESULTS_FILE = "labels.csv", "model.kcm", "results.csv"
-_SUMMARY_FILE = "summary.json"
-RESULT_FILES = ("report.html", _SUMMARY_FILE)  # those that every result has
-CLUSTER_FILES = (LABELS_FILE, MODEL_FILE, *RESULT_FILES)
+SUMMARY_FILE = "summary.json"
+RESULT_FILES = ("report.html", SUMMARY_FILE)  # those that every result has
+PROFILE_FILE, RULES_FILE = "profile.csv", "rules.sql"
+_PLAIN_CLUSTER_FILES = (LABELS_FILE, MODEL_FILE, *RESULT_FILES)
+CLUSTER_FILES = (PROFILE_FILE, RULES_FILE, *_PLAIN_CLUSTER_FILES)
 COMPARE_FILES = (RESULTS_FILE, "results.md", "results.tex", "runs.csv", *RESULT_FILES)
 # What a summary's "command" stands for. A result with other files lists them under "files".
-_USUAL_FILES = {"cluster": CLUSTER_FILES, "compare": COMPARE_FILES, "reproduce": COMPARE_FILES}
+_USUAL_FILES = {"cluster": _PLAIN_CLUSTER_FILES} | dict.fromkeys(
+    ["compare", "reproduce"], COMPARE_FILES
+)
 _RANDOM_LETTERS = 8  # in the name of a temporary folder
 
 
@@ -83,7 +87,7 @@ def staged(folder: Path, *, force: bool) -> Iterator[Path]:
             names, summary = _summary_last(list(stage.iterdir())), _summary_in(stage)
             if summary and names != own_files(stage):
                 listing = json.dumps(summary | {"files": names}, indent=2)
-                (stage / _SUMMARY_FILE).write_text(listing + "\n")
+                (stage / SUMMARY_FILE).write_text(listing + "\n")
             source = summary.get("data", {}).get("path")
             check_destination(folder, names, force=force, inputs=[source] if source else [])
             if folder.exists():
@@ -102,7 +106,7 @@ def staged(folder: Path, *, force: bool) -> Iterator[Path]:
 def _summary_in(folder: Path) -> dict[str, Any]:
     """The summary of the result in `folder`. Another program's summary.json counts as none."""
     with suppress(OSError, ValueError, LookupError, TypeError):
-        summary: dict[str, Any] = json.loads((folder / _SUMMARY_FILE).read_bytes())
+        summary: dict[str, Any] = json.loads((folder / SUMMARY_FILE).read_bytes())
         if summary["command"] in _USUAL_FILES and summary["version"]:
             return summary
     return {}
@@ -110,7 +114,7 @@ def _summary_in(folder: Path) -> dict[str, Any]:
 
 def _summary_last(paths: Sequence[Path]) -> list[str]:
     """The summary arrives last and leaves first, so a folder that has it holds a whole result."""
-    return sorted((path.name for path in paths), key=lambda name: (name == _SUMMARY_FILE, name))
+    return sorted((path.name for path in paths), key=lambda name: (name == SUMMARY_FILE, name))
 
 
 def _is_read(given: str | Path) -> bool:

@@ -12,27 +12,28 @@ from kernelclust.evaluation._comparison import Comparison
 from kernelclust.evaluation._score_tables import SCORE_TITLES
 from kernelclust.metrics._rows import checked_rows
 from kernelclust.report import plots
-from kernelclust.report._projection import project_bulk
+from kernelclust.report._projection import Projection, project_bulk
 from kernelclust.report.plots._pictures import Picture
-from kernelclust.report.plots._style import cluster_colours
 
 _MOST_POINTS = 1_500
 
 
-def cluster_pictures(
-    X: Floats, names: list[str], labels: Ints, confidence: Any, checked: tuple[Floats, Ints] | None
-) -> dict[str, Any]:
-    """A map of the rows `X`, and the silhouettes of the rows and labels in `checked`."""
-    view = project_bulk(X, names)
-    rows_map, silhouette = Picture("Map of the rows", view.caption), None
-    with rows_map.drawing((6.4, 4.1), (0.85, 0.55)) as ax:
+def map_picture(view: Projection, labels: Ints, confidence: Any = None) -> Picture:
+    picture = Picture("Map of the rows")
+    with picture.drawing((6.4, 4.1), (0.85, 0.55)) as ax:
+        if view.aspect:
+            ax.set_aspect(view.aspect, "datalim")
         plots.cluster_map(view.points, labels, confidence=confidence, names=view.axes, ax=ax)
-    if checked is not None:
-        silhouette = Picture("Silhouette of each row")
-        with silhouette.drawing((4.4, 3.0), (0.55, 0.55)) as ax:
-            plots.silhouette(*checked, ax=ax)
-    colours = cluster_colours(labels.max() + 1)
-    return {"map": rows_map, "n_drawn": len(X), "colours": colours, "silhouette": silhouette}
+        if not any(view.axes):
+            ax.set(xticks=[], yticks=[], xlabel="", ylabel="")
+    return picture
+
+
+def silhouette_picture(X: Floats, labels: Ints) -> Picture:
+    picture = Picture("Silhouette of each row")
+    with picture.drawing((4.4, 3.0), (0.55, 0.55)) as ax:
+        plots.silhouette(X, labels, ax=ax)
+    return picture
 
 
 def gallery(name: str, X: Any, y: Any, result: Any, swept: Comparison) -> dict[str, Any]:

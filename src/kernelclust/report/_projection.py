@@ -19,6 +19,7 @@ class Projection:
     points: Floats  # rows x 2
     axes: tuple[str, str]
     caption: str
+    aspect: float | None = None  # the height of a unit over its width, where that matters
 
 
 def project(X: Matrix, names: Sequence[object] | None = None) -> Projection:

@@ -9,7 +9,7 @@ from typing import Any
 
 from kernelclust._utils.terminal import as_text
 from kernelclust.report import _terminal as terminal
-from kernelclust.report._folder import staged
+from kernelclust.report._folder import SUMMARY_FILE, staged
 from kernelclust.report._page import framed, render_page
 from kernelclust.report._summary import Summary
 
@@ -45,7 +45,7 @@ class Report:
         """Write the files into an existing `folder`, with none of the care that `save` takes."""
         for name, write in self._files.items():
             write(folder / name)
-        (folder / "summary.json").write_text(json.dumps(self.summary, indent=2) + "\n")
+        (folder / SUMMARY_FILE).write_text(json.dumps(self.summary, indent=2) + "\n")
         (folder / "report.html").write_text(self.html, encoding="utf-8")
 
     def __repr__(self) -> str:

@@ -1,6 +1,7 @@
 """The plain data that every rendering of a result is made from."""
 
 import math
+import shlex
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
@@ -15,6 +16,13 @@ Summary: TypeAlias = dict[str, Any]
 def summary_of(command: str, **parts: object) -> Summary:
     summary: Summary = plain({"command": command, "version": __version__, **parts})
     return summary
+
+
+def repeatable(command: str) -> str:
+    """`command`, such that it runs although the result that it wrote is there."""
+    words = shlex.split(command) if command.startswith("kernelclust ") else []
+    writes = any(word.partition("=")[0] == "--out" for word in words)
+    return f"{command} --force" if writes and "--force" not in words else command
 
 
 def plain(value: Any) -> Any:

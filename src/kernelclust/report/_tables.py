@@ -1,12 +1,16 @@
 """The tables in the reports of `cluster`, `assign` and `methods`."""
 
+import math
 from collections.abc import Sequence
+from typing import Any
 
 from kernelclust._utils.text_table import Column, Record, TextTable, field, figure
-from kernelclust._utils.wording import MISSING, cell, listed, percent, score, shortened
+from kernelclust._utils.wording import MISSING, cell, listed, percent, printable, score, shortened
 from kernelclust.report._summary import Summary
 
 _MOST_LISTED = 30  # in a wider table, columns with one treatment share a line
+_MOST_NAMED = 200
+_PROFILE_LETTERS = 84  # across a page, beside the names
 _CLUSTER = figure("Cluster", "cluster", lambda cluster: "noise" if cluster < 0 else cluster)
 _SIZES = (_CLUSTER, figure("Rows", "size", "{:,}".format), figure("Share", "share", percent))
 _STATUSES = [figure(name.title(), name, "{:,}".format) for name in ("core", "border", "outlying")]
@@ -15,14 +19,59 @@ _STATUSES = [figure(name.title(), name, "{:,}".format) for name in ("core", "bor
 def clusters(summary: Summary) -> TextTable:
     columns = [
         *_SIZES,
+        *[field("Name", "name")] * any(card["name"] for card in summary["clusters"]),
         figure("Stability", "stability", score),
         Column("What sets it apart from the other rows", _traits),
     ]
     return TextTable("Clusters", "", columns, summary["clusters"])
 
 
+def by_number(summary: Summary) -> dict[int, Record]:
+    return {card["cluster"]: card for card in summary["clusters"]}
+
+
+def width_of_profile(summary: Summary) -> int:
+    """The clusters in each part of the heat map: about as many in each, and few enough for A4."""
+    profile = summary["profile"]
+    longest = max(len(text) for line in profile["lines"] for text in line["texts"])
+    count, most = len(profile["clusters"]), max(2, _PROFILE_LETTERS // max(longest + 2, 7) - 1)
+    return math.ceil(count / math.ceil(count / most))
+
+
+def shade(deviation: float) -> str:
+    """The colour of a mean that lies this many standard deviations from that of all rows."""
+    depth = 0.7 * math.tanh(abs(deviation))
+    return f"rgb({'240 138 36' if deviation > 0 else '74 144 204'} / {depth:.2f})"
+
+
 def assigned(summary: Summary) -> TextTable:
     return TextTable("Clusters", "", [*_SIZES, *_STATUSES], summary["clusters"])
+
+
+def moves(changes: Record) -> TextTable:
+    """For each earlier cluster, where its rows are now."""
+
+    def name(cluster: int) -> str:
+        return str(cluster) if cluster >= 0 else "none"
+
+    records: dict[int, dict[str, Any]] = {}
+    for move in sorted(changes["moves"], key=lambda move: (move["before"], -move["rows"])):
+        before, now, count = move["before"], move["now"], move["rows"]
+        record = records.setdefault(before, {"before": name(before), "all": 0, "kept": 0, "to": []})
+        record["all"] += count
+        if now == before:
+            record["kept"] = count
+        else:
+            record["to"].append(
+                f"{count:,} to cluster {now}" if now >= 0 else f"{count:,} to noise"
+            )
+    columns = [
+        figure("Earlier cluster", "before"),
+        figure("Rows", "all", "{:,}".format),
+        Column("Stayed", lambda row: percent(row["kept"] / row["all"]), is_figure=True),
+        field("Moved", "to", listed),
+    ]
+    return TextTable("Who moved", "", columns, list(records.values()))
 
 
 def treatments(data: Record) -> TextTable:
@@ -34,9 +83,9 @@ def treatments(data: Record) -> TextTable:
     for column in data["columns"]:
         group = alike[column["role"], column["action"]]
         if len(data["columns"]) <= _MOST_LISTED:
-            records.append({**column, "name": shortened(column["name"])})
+            records.append(column)
         elif column is group[0]:
-            names = listed([shortened(member["name"]) for member in group], 3)
+            names = listed([member["name"] for member in group], _MOST_NAMED)
             n_missing = sum(member["n_missing"] for member in group)
             records.append({**column, "name": names, "n_missing": n_missing})
     columns = [
@@ -66,7 +115,7 @@ def doubtful_rows(summary: Summary) -> TextTable:
 
 def typical_rows(card: Record) -> TextTable:
     rows = card["typical_rows"]
-    columns = _identity(rows)[:2] + _entries(rows, "values", is_figure=True)
+    columns = _identity(rows)[:2] + _entries(rows, "values")
     return TextTable("Typical rows", "", columns, rows)
 
 
@@ -96,16 +145,21 @@ def methods(records: Sequence[Record]) -> TextTable:
 
 
 def _identity(rows: Sequence[Record]) -> list[Column]:
-    return [figure("Row", "row", "{:,}".format), *_entries(rows, "ids", is_figure=False)]
+    return [figure("Row", "row", "{:,}".format), *_entries(rows, "ids")]
 
 
-def _entries(rows: Sequence[Record], key: str, *, is_figure: bool) -> list[Column]:
+def _entries(rows: Sequence[Record], key: str) -> list[Column]:
     def column(name: str) -> Column:
-        return Column(shortened(name), lambda row: shortened(cell(row[key][name])), is_figure)
+        return Column(printable(name), lambda row: shortened(_as_written(row[key][name]), 80))
 
     return [column(name) for name in rows[0][key]] if rows else []
 
 
+def _as_written(value: object) -> str:
+    return f"{value:.10g}" if isinstance(value, float) else cell(value)
+
+
 def _traits(card: Record) -> list[str]:
-    lines = ["{phrase}: {value} vs {others_value}".format(**trait) for trait in card["traits"][:3]]
+    lines = [f"words: {', '.join(card['words'])}"] * bool(card["words"])
+    lines += ["{phrase}: {value} vs {others_value}".format(**each) for each in card["traits"][:3]]
     return lines or [card["description"] or MISSING]

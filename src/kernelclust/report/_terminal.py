@@ -6,7 +6,7 @@ from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
 from kernelclust._utils.terminal import ROOMY, bullets, table, text, write
-from kernelclust._utils.wording import score, settings
+from kernelclust._utils.wording import percent, score, settings
 from kernelclust.evaluation import _score_tables as score_tables
 from kernelclust.io._spelling import counted
 from kernelclust.report import _tables as tables
@@ -36,9 +36,14 @@ def _cluster(summary: Summary, roomy: bool) -> Parts:
         yield table(tables.clusters(summary))
         yield ""
         yield text(f"Method: {method['name']} {chooser or settings(method['parameters'])}")
+        if (rules := summary["rules"])["n_leaves"]:
+            count, fidelity = counted(rules["n_leaves"], "rule"), percent(rules["fidelity"])
+            yield text(f"Rules: {count} give the cluster of {fidelity} of held-out rows")
     if len(summary["other_k"]) > 1:
         depths = [f"k={row['n_clusters']} {score(row['valley'])}" for row in summary["other_k"]]
         yield text(f"Depth of the gaps (0 to 1): {', '.join(depths)}")
+    if summary["changes"]:
+        yield table(tables.moves(summary["changes"]))
     yield bullets(summary["notes"])
 
 
@@ -51,6 +56,9 @@ def _compare(summary: Summary, roomy: bool) -> Parts:
         elif len(summary["datasets"]) > 1:
             yield text(dataset["name"], "bold")
         yield from (table(each, roomy) for each in score_tables.rankings(dataset, summary["score"]))
+        for best in dataset["commands"][:1]:
+            yield ""
+            yield text(f"To use {best['method']}: {best['command']}")
         yield ""
     yield bullets([score_tables.legend(summary["score"]), *summary["notes"]])
     if summary["mean_ranks"]:

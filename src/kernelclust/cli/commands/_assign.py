@@ -1,15 +1,17 @@
 """`kernelclust assign`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from kernelclust.cli import _options as options
 from kernelclust.cli._options import Reading, Running
 from kernelclust.cli._output import complain, present, steps
 from kernelclust.cli._resources import workers
 from kernelclust.report._folder import MODEL_FILE, check_file
+
+_DRIFTED = 3  # the exit status
 
 
 def assign(
@@ -19,6 +21,15 @@ def assign(
     ],
     data: Annotated[str, Argument(metavar="DATA", help=options.DATA_HELP)],
     out: Annotated[Path, Option(metavar="FILE", help="For the labels: .csv, .tsv or .parquet.")],
+    with_input: Annotated[
+        bool, Option("--with-input", help="Write all of DATA's columns before the results.")
+    ] = False,
+    fail_on_drift: Annotated[
+        bool,
+        Option(
+            "--fail-on-drift", help="If a column gets a warning, write nothing and exit with 3."
+        ),
+    ] = False,
     reading: Reading,
     running: Running,
 ) -> None:
@@ -44,10 +55,15 @@ def assign(
         write = writer_for(out)
         with workers(running.jobs):
             progress.announce("Assigning")
-            rows = bundled_frame(data.lower()) if is_bundled(data) else data
+            rows: Any = bundled_frame(data.lower()) if is_bundled(data) else data
             assignment = load(model_file).assign(rows, **options.given(reading))
-            out.parent.mkdir(parents=True, exist_ok=True)
-            write(assignment.table, out)
-    present(summarise_assignment(assignment), running, out)
+            if not (fails := fail_on_drift and bool(assignment.flags)):
+                frame = assignment.source.frame if assignment.source else rows
+                out.parent.mkdir(parents=True, exist_ok=True)
+                write(assignment.added_to(frame) if with_input else assignment.table, out)
+    present(summarise_assignment(assignment), running, None if fails else out)
     for flag in assignment.flags:
         complain("Warning", flag.message)
+    if fails:
+        complain("Error", f"The rows differ from the training table, so {out} was not written.")
+        raise Exit(_DRIFTED)

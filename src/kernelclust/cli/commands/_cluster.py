@@ -9,7 +9,7 @@ from kernelclust.cli import _options as options
 from kernelclust.cli._options import Names, Preparing, Reading, Running, Scheduler, Seed
 from kernelclust.cli._output import present, steps
 from kernelclust.cli._resources import workers
-from kernelclust.report._folder import RESULT_FILES, check_destination
+from kernelclust.report._folder import CLUSTER_FILES, check_destination
 
 
 def cluster(
@@ -22,11 +22,21 @@ def cluster(
         Option("-k", min=1, metavar="K", help="The number of clusters. By default it is chosen."),
     ] = None,
     method: Annotated[
-        str, Option(metavar="NAME", help="One of `kernelclust methods`, in any case.")
-    ] = "auto",
+        str | None, Option(metavar="NAME", help="One of `kernelclust methods`; auto by default.")
+    ] = None,
     param: Annotated[
         Names, Option(metavar="NAME=VALUE", help="Set a parameter of the method; repeatable.")
     ] = None,
+    like: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Carry on this earlier result's clusters, numbers and names."),
+    ] = None,
+    name: Annotated[
+        Names, Option(metavar="NUMBER=NAME", help="Name a cluster; repeatable.")
+    ] = None,
+    show_rows: Annotated[
+        bool, Option("--show-rows", help="Let the report hold ids and single rows.")
+    ] = False,
     seed: Seed = 0,
     scheduler: Scheduler = None,
     preparing: Preparing,
@@ -35,12 +45,14 @@ def cluster(
 ) -> None:
     """Find the clusters in a table, and explain them.
 
-    Writes labels.csv, report.html, summary.json and the model that `assign` uses.
+    Writes labels.csv, profile.csv, rules.sql, report.html, summary.json and the model that
+    `assign` uses.
 
     \b
     Examples:
       kernelclust cluster customers.csv --out result
       kernelclust cluster survey.xlsx -k 4 --drop comment --na -999 --out result
+      kernelclust cluster next-month.csv --like result --name 0=Regulars --out result-2
       kernelclust cluster iris -k 3 --method FCM-I-fs --param sigma=0.6 --out result
       kernelclust cluster parquet-folder -k 8 --scheduler tcp://HOST:8786 --out result
     """
@@ -49,7 +61,8 @@ def cluster(
         raise BadParameter(
             "Give one value each; `compare --grid` tries several.", None, None, "--param"
         )
-    check_destination(out, RESULT_FILES, force=running.force, inputs=[data])
+    names = dict(map(_number_and_name, name or ()))
+    check_destination(out, CLUSTER_FILES, force=running.force, inputs=[data])
     with steps(running) as progress:
         from kernelclust.pipeline._cluster import segment
         from kernelclust.pipeline._request import Request
@@ -65,9 +78,19 @@ def cluster(
             seed=seed,
             rerun=context.obj,
             on_dask=scheduler is not None,
+            like=like,
+            names=names,
+            show_rows=show_rows,
         )
         with workers(running.jobs, scheduler):
             result = segment(request, progress.announce)
             progress.announce("Writing the report")
             result.save(out, force=running.force)
     present(result.summary, running, out)
+
+
+def _number_and_name(text: str) -> tuple[int, str]:
+    number, _, name = (part.strip() for part in text.partition("="))
+    if not (number.isdecimal() and name):
+        raise BadParameter(f"{text!r} is not like 0=Regulars.", param_hint="--name")
+    return int(number), name

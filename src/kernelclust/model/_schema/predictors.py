@@ -12,7 +12,7 @@ from kernelclust.svc._sphere import Sphere
 
 RECORDS = {
     "model": Stored(
-        Model, "predictor", "n_features", "feature_names", "recipe", "extent", "dialect"
+        Model, "predictor", "n_features", "feature_names", "recipe", "extent", "dialect", "names"
     ),
     "extent": Stored(Extent, "patches", "starts", "clusters", "reach"),
     "contours": Stored(Contours, "sphere", "anchors", "anchor_labels", "outlier_level"),

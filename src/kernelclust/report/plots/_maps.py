@@ -73,14 +73,21 @@ def _add_badges(ax: Axes, points: Floats, labels: Ints, palette: Sequence[str]) 
     clusters = np.setdiff1d(labels, NOISE)
     if not 1 < len(clusters) <= _MOST_BADGES:
         return
-    for cluster in clusters:
+    spans, taken = np.maximum(np.ptp(points, 0), 1e-300), np.empty((0, 2))
+    size = 10 if len(clusters) <= 10 else 7.5
+    room = spans * 2.1 * size * ax.figure.dpi / 72 / ax.bbox.size  # what one badge covers
+    for cluster in clusters[::-1]:  # the small ones have the least choice
         members = points[labels == cluster]
         # On a member, since the middle of a ring lies in another cluster.
-        offsets = (members - np.median(members, axis=0)) / np.maximum(np.ptp(points, 0), 1e-300)
-        x, y = members[np.argmin((offsets**2).sum(axis=1))]
+        offsets = (((members - np.median(members, axis=0)) / spans) ** 2).sum(axis=1)
+        beside = members[np.argmin(offsets)] + room * np.array([[1, 0], [-1, 0], [0, 1], [0, -1]])
+        places = np.r_[members[np.argsort(offsets)], beside]
+        free = (np.abs(places[:, None] - taken) >= 0.99 * room).any(axis=2).all(axis=1)
+        x, y = places[free.argmax()]
+        taken = np.r_[taken, [[x, y]]]
         badge = {"boxstyle": "circle,pad=0.3", "fc": palette[cluster], "ec": "white", "lw": 1.5}
         ax.text(
-            x, y, str(cluster), color="white", size=10, weight="bold", ha="center",
+            x, y, str(cluster), color="white", size=size, weight="bold", ha="center",
             va="center_baseline", bbox=badge,
         )  # fmt: skip
 

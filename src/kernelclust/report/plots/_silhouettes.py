@@ -44,7 +44,14 @@ def silhouette(
         middles.append(edges.mean())
         top = edges[-1] + 0.1 * len(codes) / len(clusters)
     ax.axvline(values.mean(), color=INK, linestyle="--", linewidth=0.9)
-    ax.set_yticks(middles, [str(cluster) for cluster in clusters])
+    named: list[int] = []  # those with room for their number
+    for at, middle in enumerate(middles):
+        if (
+            not named
+            or middle - middles[named[-1]] > top * 10 * ax.figure.dpi / 72 / ax.bbox.height
+        ):
+            named.append(at)
+    ax.set_yticks(np.array(middles)[named], [str(cluster) for cluster in clusters[named]])
     ax.set(xlim=(min(values.min(), 0) - 0.05, 1), ylim=(top, -0.02 * top))
     name_axes(ax, f"Silhouette (mean {values.mean():.2f})", "Cluster")
     return ax

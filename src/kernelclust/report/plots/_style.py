@@ -1,9 +1,10 @@
 """The look and the input checks that every plot shares."""
 
-from itertools import cycle, islice
+from colorsys import hls_to_rgb
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array, check_consistent_length
 
@@ -23,7 +24,12 @@ _PALETTE = (
 
 def cluster_colours(n_clusters: int) -> list[str]:
     """A colour for each cluster, then one for noise, so that a label is an index."""
-    colours = [*islice(cycle(_PALETTE), n_clusters), ""]
+    # Past the palette, hues step by the golden angle, at three depths.
+    further = (
+        to_hex(hls_to_rgb(at * 0.381966 % 1, (0.24, 0.5, 0.36)[at % 3], (0.8, 0.45)[at % 2]))
+        for at in range(len(_PALETTE), n_clusters)
+    )
+    colours = [*_PALETTE[:n_clusters], *further, ""]
     colours[NOISE] = "#9aa5b1"
     return colours
 

@@ -1,0 +1,93 @@
+"""The table's columns as a reader knows them, whether or not they were clustered."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kernelclust._utils.wording import Style
+from kernelclust._warnings import ignored_warnings
+from kernelclust.io._frames import is_numeric
+from kernelclust.io._ids import FEW_VALUES, words_of
+from kernelclust.io._numerals import is_whole
+from kernelclust.pipeline._source import Source
+from kernelclust.preprocessing._recipe import Prepared
+from kernelclust.preprocessing._roles import holds_dates, recognise
+from kernelclust.preprocessing._values import Values
+
+FEWEST_ROWS = 3  # a figure or a category of fewer rows would show single rows
+_YEARS = (1800, 2100)
+_CLASS_WORDS = {"label", "labels", "class", "category", "cluster", "group", "type", "code"}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Numbers (dates as days) and categories, for the rows that have a cluster. Never ids."""
+
+    values: pd.DataFrame
+    styles: dict[str, Style]  # of the numbers
+    used: list[str]
+    label: str | None
+
+
+def readable_columns(source: Source, rows: Prepared) -> Columns:
+    found = source.preparer.recipe_.match(source.frame)[1]
+    units = source.frame.attrs.get("units", {})
+    values: dict[str, Any] = {}
+    styles, label = {}, None
+    for column in source.preparer.columns_:
+        name, cells, role = column.name, found[column.name], str(column.role)
+        if role in ("id", "text", "constant"):
+            continue
+        if column.used:
+            content: Any = rows.values.get(name)
+        else:
+            role = _role_of_label(cells) if role == "label" else recognise(cells, 0)[0]
+            content = _content(cells, role)
+            content = None if content is None else pd.Series(content[rows.kept])
+        if content is None or not (is_numeric(content) or content.dtype == "category"):
+            continue
+        values[name], label = content.array, name if column.role == "label" else label
+        if is_numeric(content):
+            unit = "" if is_numeric(cells.column) or not cells.numerals else cells.numerals.unit
+            kind = "date" if role == "date" else "year" if _are_years(content) else "number"
+            styles[name] = Style(kind, units.get(name, unit))
+    used = [each.name for each in source.preparer.columns_ if each.used and each.name in values]
+    table = pd.DataFrame(values, index=pd.RangeIndex(len(rows.X)), copy=False)
+    return Columns(table, styles, used, label)
+
+
+def _role_of_label(cells: Values) -> str:
+    """A label may be a quantity, such as the sum spent, in place of classes."""
+    if holds_dates(cells):
+        return "date"
+    if cells.numbers is None or len(cells.bad_rows) or len(cells.levels.names) <= FEW_VALUES:
+        return "category"
+    named = _CLASS_WORDS.intersection(words_of(cells.name))
+    return "category" if named and is_whole(cells.numbers) else "number"
+
+
+def _content(cells: Values, role: str) -> Any:
+    if role == "category":
+        return cells.levels.categorical()
+    if role == "date":
+        with suppress(ValueError):
+            return cells.days()
+        # Where just one order of day and month fits every cell, it is the file's.
+        with ignored_warnings(UserWarning):
+            text = cells.text.to_pandas()
+            both = [pd.to_datetime(text, "coerce", first, utc=True) for first in (False, True)]
+        whole = [dates for dates in both if dates.count() == text.count()]
+        if whole and whole[0].equals(whole[-1]):
+            return Values(cells.name, whole[0]).days()
+    if role == "number" and cells.numbers is not None:
+        return np.where(np.isfinite(cells.numbers), cells.numbers, np.nan)
+    return None
+
+
+def _are_years(numbers: "pd.Series[Any]") -> bool:
+    return bool(_YEARS[0] <= numbers.min() <= numbers.max() <= _YEARS[1]) and is_whole(
+        numbers.to_numpy(float)
+    )

@@ -1,0 +1,105 @@
+"""Conditions on raw columns: tested on rows, and written in words and in SQL."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from kernelclust._utils.arrays import Bools
+from kernelclust._utils.wording import date, printable
+
+
+@dataclass(frozen=True)
+class Range:
+    """`low <= value < high`, or a missing value if `missing` is set."""
+
+    column: str
+    is_date: bool
+    missing: bool
+    low: float = -np.inf
+    high: float = np.inf
+
+    def __and__(self, other: Self) -> Self:
+        low, high = max(self.low, other.low), min(self.high, other.high)
+        return replace(self, low=low, high=high, missing=self.missing and other.missing)
+
+    def holds(self, values: "pd.Series[Any]") -> Bools:
+        within = values.between(self.low, self.high, inclusive="left")
+        return np.asarray(within | (values.isna() & self.missing))
+
+    def words(self) -> str:
+        low, high = (self._text(bound) for bound in (self.low, self.high))
+        limits = {(1, 0): f"{low} or more", (0, 1): f"under {high}", (0, 0): "not missing"}
+        if self.is_date:
+            limits |= {(1, 0): f"{low} or later", (0, 1): f"before {high}"}
+        text = limits.get((bool(low), bool(high)), f"from {low} to under {high}")
+        text = f"{text}{' or missing' * self.missing}" if self.low < self.high else "missing"
+        return f"{printable(self.column)} is {text}"
+
+    def sql(self) -> str:
+        name, quote = _identifier(self.column), "'" * self.is_date
+        bounds = {">=": self._text(self.low), "<": self._text(self.high)}
+        tests = [f"{name} {sign} {quote}{text}{quote}" for sign, text in bounds.items() if text]
+        test = " AND ".join(tests) or f"{name} IS NOT NULL"
+        return _or_null(name, test if self.low < self.high else "", self.missing)
+
+    def _text(self, bound: float) -> str:
+        if not np.isfinite(bound):
+            return ""
+        return date(bound) if self.is_date else repr(float(bound)).removesuffix(".0")
+
+
+@dataclass(frozen=True)
+class Among:
+    """The value is one of `values`, or with `negated` none of them; or missing, if that is set."""
+
+    column: str
+    missing: bool
+    values: frozenset[Any]
+    negated: bool
+
+    def __and__(self, other: Self) -> Self:
+        first, second = (other, self) if self.negated else (self, other)
+        if first.negated:
+            values = first.values | second.values
+        else:
+            values = (frozenset.difference if second.negated else frozenset.intersection)(
+                first.values, second.values
+            )
+        return replace(first, values=values, missing=self.missing and other.missing)
+
+    def holds(self, values: "pd.Series[Any]") -> Bools:
+        return np.where(values.isna(), self.missing, values.isin(self.values) != self.negated)
+
+    def words(self) -> str:
+        names = [f"“{printable(value)}”" for value in sorted(self.values, key=str)]
+        if self.negated:
+            text = f"{'neither' if names[1:] else 'not'} {' nor '.join(names) or 'missing'}"
+            return f"{printable(self.column)} is {text}{' (or is missing)' * self.missing}"
+        return f"{printable(self.column)} is {' or '.join(names + ['missing'] * self.missing)}"
+
+    def sql(self) -> str:
+        name, literals = _identifier(self.column), sorted(map(_literal, self.values))
+        test = f"{name} IS NOT NULL" * self.negated
+        if literals[1:]:
+            test = f"{name} {'NOT ' * self.negated}IN ({', '.join(literals)})"
+        elif literals:
+            test = f"{name} {'<>' if self.negated else '='} {literals[0]}"
+        return _or_null(name, test, self.missing)
+
+
+def _or_null(name: str, test: str, missing: bool) -> str:
+    if not test:
+        return f"{name} IS NULL"
+    return f"({test} OR {name} IS NULL)" if missing else test
+
+
+def _identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, bool | int | float | np.number | np.bool_):
+        return str(value).upper()
+    return "'" + str(value).replace("'", "''") + "'"

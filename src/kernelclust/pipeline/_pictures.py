@@ -1,0 +1,116 @@
+"""What only the page shows: maps, other numbers of clusters, and the rows to search."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kernelclust._utils.arrays import Ints
+from kernelclust._utils.labels import NOISE
+from kernelclust._utils.sampling import stratified_sample
+from kernelclust._utils.wording import listed, percent
+from kernelclust._warnings import ignored_warnings
+from kernelclust.io._frames import as_text
+from kernelclust.methods._registry import find_method
+from kernelclust.pipeline._cards import portraits
+from kernelclust.pipeline._clustering import Clustering
+from kernelclust.pipeline._numbering import numbers_by_size
+from kernelclust.pipeline._status import statuses
+
+_MOST_LEVELS = 3  # besides the result's own
+_MOST_IN_LEVEL = 30  # clusters
+_MOST_REFIT_CELLS = 2_000_000
+_LEAST_PART = 0.1  # of a cluster, to be named among those that it is made from
+_MOST_ROW_BYTES = 2_000_000
+
+
+def illustrate(clustering: Clustering) -> dict[str, Any]:
+    from kernelclust.report import _galleries as galleries  # Matplotlib is slow to load
+    from kernelclust.report.plots._maps import MOST_POINTS
+    from kernelclust.report.plots._style import cluster_colours
+
+    rows, labels, checks = clustering.rows, clustering.fit.labels, clustering.checks
+    shown = stratified_sample(labels, MOST_POINTS)
+    view = _view(clustering, shown)
+    confidence = statuses(clustering.table.iloc[np.flatnonzero(rows.kept)[shown]])["confidence"]
+    own_map = galleries.map_picture(view, labels[shown], confidence)
+    levels: list[dict[str, Any]] = [{"k": _count(labels), "map": own_map, "clusters": []}]
+    for other in _other_levels(clustering):
+        picture, clusters = galleries.map_picture(view, other[shown]), _level(clustering, other)
+        levels.append({"k": _count(other), "map": picture, "clusters": clusters})
+    checked = rows.X[checks.sample], labels[checks.sample]
+    return {
+        "levels": sorted(levels, key=lambda level: level["k"]),
+        "caption": view.caption,
+        "n_drawn": len(shown),
+        "colours": cluster_colours(max(len(clustering.model.names), _MOST_IN_LEVEL)),
+        "silhouette": None if checks.silhouette is None else galleries.silhouette_picture(*checked),
+        "rows": _searchable(clustering) if clustering.request.show_rows else None,
+    }
+
+
+def _view(clustering: Clustering, shown: Ints) -> Any:
+    from kernelclust.report._projection import project_bulk
+
+    rows, columns = clustering.rows, clustering.columns
+    points, names = rows.X[shown], list(clustering.source.preparer.get_feature_names_out())
+    if len(names) <= 2 and set(names) <= columns.styles.keys() - clustering.source.dates:
+        values = columns.values[names]  # then the axes can have the table's own units
+        points = values.iloc[shown].fillna(values.median()).to_numpy()
+    return project_bulk(points, names)
+
+
+def _count(labels: Ints) -> int:
+    return len(np.setdiff1d(labels, NOISE))
+
+
+def _other_levels(clustering: Clustering) -> Iterator[Ints]:
+    """The labels that asking for a few other numbers of clusters gives, exactly."""
+    request, X, k = clustering.request, clustering.rows.X, _count(clustering.fit.labels)
+    if request.like is not None or request.on_dask or X.size > _MOST_REFIT_CELLS:
+        return
+    if find_method(request.method).k_parameter is None:
+        return
+    counts = [count for count in (k - 1, k + 1, k + 2) if 1 < count <= _MOST_IN_LEVEL]
+    for count in counts[:_MOST_LEVELS]:
+        with suppress(ValueError), ignored_warnings():  # such as too few distinct rows
+            fit = request.fit(X, count)
+            labels = np.append(numbers_by_size(fit, X), NOISE)[fit.labels]
+            if _count(labels) == count:
+                yield labels
+
+
+def _level(clustering: Clustering, labels: Ints) -> list[dict[str, Any]]:
+    """Each cluster at another level, and which of the result's clusters it merges or splits."""
+    overlaps = pd.crosstab(labels, clustering.fit.labels)
+    taken = overlaps / overlaps.sum()
+    clusters = overlaps.index.drop(NOISE, errors="ignore")
+    described, records = portraits(clustering, labels, clusters), []
+    for cluster in clusters:
+        counts, shares = overlaps.loc[cluster].sort_values(ascending=False), taken.loc[cluster]
+        named = (counts >= _LEAST_PART * counts.sum()) | (shares[counts.index] >= 0.5)
+        parts = [
+            f"{'all' if shares[own] == 1 else percent(shares[own])} of "
+            + ("the noise" if own == NOISE else f"cluster {own}")
+            for own in counts.index[named | (counts == counts.max())]
+        ]
+        description = described[cluster]["description"]
+        record = {"cluster": cluster, "size": counts.sum(), "description": description}
+        records.append(record | {"origin": listed(parts, _MOST_IN_LEVEL)})
+    return records
+
+
+def _searchable(clustering: Clustering) -> dict[str, Any]:
+    """As many rows as the page has room for: each one's number, ids and cluster, as text."""
+    table = clustering.table.loc[:, :"cluster"].head(_MOST_ROW_BYTES // 16)
+    numbers = [str(clustering.source.row_number(place)) for place in range(len(table))]
+    cells = [as_text(column).fill_null("").to_pylist() for _, column in table.items()]
+    lines = list(zip(numbers, *cells, strict=True))
+    # In a page, each of <, >, & and ' takes six letters.
+    texts = map(json.dumps, lines)
+    sizes = np.cumsum([len(text) + 5 * sum(map(text.count, "<>&'")) for text in texts])
+    room = np.searchsorted(sizes, _MOST_ROW_BYTES)
+    return {"headers": ["Row", *table.columns[:-1], "Cluster"], "lines": lines[:room]}

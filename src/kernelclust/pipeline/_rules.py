@@ -1,0 +1,212 @@
+"""A few conditions for each cluster, on the raw columns: the leaves of a small decision tree.
+
+A larger tree is grown and then pruned exactly, which fits better than stopping early.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from sklearn.tree import DecisionTreeClassifier
+
+from kernelclust._utils.arrays import Floats, Ints
+from kernelclust._utils.sampling import generator, sample_indices, stratified_sample
+from kernelclust.io._frames import is_numeric
+from kernelclust.pipeline._columns import FEWEST_ROWS, Columns
+from kernelclust.pipeline._conditions import Among, Range
+
+_MOST_LEAVES = 16  # or two for each cluster, if that is more
+_GROWN = 6  # times as many leaves, before pruning
+_SLACK = 0.003  # the share of rows that a smaller tree may lose
+_HELD_OUT = 0.2
+_MOST_ROWS = 10_000  # to fit to, and to test on
+_MOST_CELLS = 400_000
+_MOST_CATEGORIES = 12  # that get a test of their own
+
+_Split: TypeAlias = Callable[[Floats, Floats], tuple[Any, Any]]
+_Conditions: TypeAlias = dict[str, Any]  # a `Range` or an `Among` for some of the columns
+
+
+@dataclass(frozen=True)
+class Rules:
+    leaves: list[tuple[int, _Conditions]]  # each one's cluster; no row meets two
+    summary: dict[str, Any]
+
+    def sql(self) -> str:
+        tests = [" AND ".join(each.sql() for each in leaf.values()) for _, leaf in self.leaves]
+        cases = zip(tests, self.leaves, strict=True)
+        lines = [f"  WHEN {test or '1 = 1'} THEN {cluster}" for test, (cluster, _) in cases]
+        return "\n".join(["CASE", *lines, "END", ""])
+
+
+def raw_columns(frame: pd.DataFrame, kept: Any, columns: Columns) -> pd.DataFrame:
+    """The clustered columns as a database would hold them: every spelling as it is, and codes."""
+    raw: dict[str, Any] = {}
+    for name in columns.used:
+        if name not in columns.styles:
+            raw[name] = pd.Categorical(frame[name][kept])
+        elif columns.styles[name].kind == "date":
+            raw[name] = np.floor(columns.values[name].to_numpy())
+        elif is_numeric(frame[name]):  # SQL would compare numbers in text by the alphabet
+            raw[name] = frame[name].to_numpy(float, na_value=np.nan)[kept]
+    return pd.DataFrame(raw, copy=False)
+
+
+def find_rules(table: pd.DataFrame, labels: Ints, dates: set[str]) -> Rules | None:
+    """None where there is no column to test, or too few rows to hold some out."""
+    held_out = sample_indices(
+        len(labels), min(int(_HELD_OUT * len(labels)), _MOST_ROWS), generator(0)
+    )
+    if table.empty or not len(held_out):
+        return None
+    rest = np.delete(np.arange(len(labels)), held_out)
+    size = int(np.clip(_MOST_CELLS // table.shape[1], 500, _MOST_ROWS))
+    fitted = rest[stratified_sample(labels[rest], size)]
+    gappy = table.isna().any()
+    distinct: dict[bytes, tuple[Floats, _Split]] = {}  # of columns that say the same, the first
+    for name, values in table.iloc[fitted].items():
+        for feature, split in _features(values, labels[fitted], name in dates, bool(gappy[name])):
+            distinct.setdefault(feature.tobytes(), (feature, split))
+    features, splits = zip(*distinct.values(), strict=True)
+    leaves = _leaves(np.column_stack(features), splits, labels[fitted])
+
+    shown = sample_indices(len(labels), 10 * _MOST_ROWS, generator(0))
+    described, n_right = [], 0
+    for cluster, conditions in leaves:
+        n_right += np.sum(labels[held_out][_meet(conditions, table, held_out)] == cluster)
+        met = labels[shown][_meet(conditions, table, shown)] == cluster
+        leaf = {
+            "cluster": cluster,
+            "conditions": [each.words() for each in conditions.values()],
+            "coverage": met.sum() / max(1, np.sum(labels[shown] == cluster)),
+            "precision": met.sum() / max(1, len(met)),
+        }
+        described.append(leaf)
+    order = np.lexsort([[-leaf["coverage"] for leaf in described], [each for each, _ in leaves]])
+    summary = {
+        "fidelity": n_right / len(held_out),
+        "n_held_out": len(held_out),
+        "n_leaves": len(leaves),
+        "leaves": [described[at] for at in order],
+    }
+    return Rules([leaves[at] for at in order], summary)
+
+
+def _meet(conditions: _Conditions, table: pd.DataFrame, rows: Ints) -> Any:
+    tests = [each.holds(table[name].iloc[rows]) for name, each in conditions.items()]
+    return np.all([np.ones(len(rows), bool), *tests], axis=0)
+
+
+def _features(
+    values: "pd.Series[Any]", labels: Ints, is_date: bool, gappy: bool
+) -> Iterator[tuple[Floats, _Split]]:
+    """Ways to order the rows by a column, each with the conditions that a cut in it stands for."""
+    name = str(values.name)
+    if values.dtype != "category":
+        ranks, distinct = pd.factorize(values, sort=True)  # the tree's float32 would merge values
+        split = partial(_ranges, Range(name, is_date, gappy), distinct.to_numpy())
+        yield np.where(ranks < 0, np.nan, ranks), split
+        return
+    # The last two codes: any rare or unseen category, which is never named, and a missing value.
+    counts = values.value_counts()
+    common = pd.Index(list(counts.index[counts >= FEWEST_ROWS]), dtype=object)
+    codes = np.where(values.isna(), len(common) + 1, common.get_indexer(values) % (len(common) + 1))
+    alone = [*range(min(len(common), _MOST_CATEGORIES)), len(common) + 1]
+    orders = [np.arange(len(common) + 2) == at for at in alone]
+    shares = np.zeros((len(common) + 2, labels.max() + 2))
+    np.add.at(shares, (codes, labels), 1)
+    sizes = np.maximum(shares.sum(axis=1, keepdims=True), 1)
+    shares = (shares / sizes - shares.sum(axis=0) / len(labels)) * shares.any(axis=1)[:, None]
+    # Along the first principal direction of their clusters' shares (Coppersmith et al. 1999).
+    along = shares @ np.linalg.svd(shares * np.sqrt(sizes), full_matrices=False)[2][0]
+    if len(common) + gappy > 3:  # of three values, every part is one value or all but one
+        orders.append(np.argsort(np.argsort(along)))
+    for order in orders:
+        yield order[codes].astype(float), partial(_subsets, name, gappy, common, order)
+
+
+def _ranges(whole: Range, distinct: Floats, left: Floats, right: Floats) -> tuple[Range, Range]:
+    """Cut at the roundest number between the two sides. Missing values go by what the tree did."""
+    on_left = np.isnan(left).any() or (not np.isnan(right).any() and len(left) > len(right))
+    if np.isnan(left).all() or np.isnan(right).all():
+        cut = -np.inf if np.isnan(left).all() else np.inf
+    else:
+        low, high = distinct[int(np.nanmax(left))], distinct[int(np.nanmin(right))]
+        rounded = (round(float(low / 2 + high / 2), places) for places in range(-15, 18))
+        cut = next((each for each in rounded if low < each <= high), high)
+        cut = high if high - low == 1 == high % 1 + 1 else cut  # "under 3" says more than 2.5
+    name, is_date = whole.column, whole.is_date
+    return (
+        Range(name, is_date, whole.missing and bool(on_left), high=cut),
+        Range(name, is_date, whole.missing and not on_left, low=cut),
+    )
+
+
+def _subsets(
+    name: str, gappy: bool, common: "pd.Index[Any]", order: Floats, left: Floats, right: Floats
+) -> tuple[Among, Among]:
+    on_left = order <= left.max()
+    # The side that rare categories go to can only be named by what it is not.
+    named = frozenset(common[on_left[:-2] != on_left[-2]])
+    first, second = (
+        Among(name, gappy and bool(side[-1]), named, bool(side[-2])) for side in (on_left, ~on_left)
+    )
+    return first, second
+
+
+def _leaves(X: Floats, splits: tuple[_Split, ...], labels: Ints) -> list[tuple[int, _Conditions]]:
+    clusters = np.unique(labels)
+    most = max(_MOST_LEAVES, 2 * len(clusters))
+    grown = [
+        DecisionTreeClassifier(
+            criterion=criterion,
+            max_leaf_nodes=_GROWN * most,
+            max_depth=12 + len(clusters) // 4,
+            min_samples_leaf=FEWEST_ROWS,
+            random_state=0,
+        )
+        .fit(X, np.searchsorted(clusters, labels))
+        .tree_
+        for criterion in ("gini", "entropy")
+    ]
+    choices = [
+        (len(ends), errors, ends, tree) for tree in grown for errors, ends in _prunings(tree, most)
+    ]
+
+    def n_clusters(choice: Any) -> int:
+        return len(set(choice[3].value[list(choice[2]), 0].argmax(axis=1)))
+
+    least = min(errors for _, errors, *_ in choices)
+    good = [choice for choice in choices if choice[1] <= least + _SLACK * len(labels)]
+    *_, ends, tree = min(good, key=lambda choice: (-n_clusters(choice), *choice[:2]))
+
+    def walk(node: int, rows: Ints, met: _Conditions) -> Iterator[tuple[int, _Conditions]]:
+        if node in ends:
+            yield int(clusters[tree.value[node].argmax()]), met
+            return
+        x = X[rows, tree.feature[node]]
+        left = np.where(np.isnan(x), tree.missing_go_to_left[node], x <= tree.threshold[node]) > 0
+        conditions = splits[tree.feature[node]](x[left], x[~left])
+        children = tree.children_left[node], tree.children_right[node]
+        for child, side, new in zip(children, (left, ~left), conditions, strict=True):
+            merged = met[new.column] & new if new.column in met else new
+            yield from walk(child, rows[side], met | {new.column: merged})
+
+    return list(walk(0, np.arange(len(labels)), {}))
+
+
+def _prunings(tree: Any, most: int, node: int = 0) -> list[tuple[int, tuple[int, ...]]]:
+    """For each number of leaves that lowers the errors below `node`: the errors and the leaves."""
+    n_wrong = round(tree.n_node_samples[node] * (1 - tree.value[node].max()))
+    best = [(n_wrong, (node,))]
+    if tree.children_left[node] >= 0:
+        lefts = _prunings(tree, most, tree.children_left[node])
+        rights = _prunings(tree, most, tree.children_right[node])
+        joined = ((a + b, left + right) for a, left in lefts for b, right in rights)
+        for errors, ends in sorted(joined, key=lambda pair: (len(pair[1]), pair[0])):
+            if errors < best[-1][0] and len(ends) <= most:
+                best.append((errors, ends))  # type: ignore[arg-type]
+    return best
