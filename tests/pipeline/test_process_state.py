@@ -29,8 +29,8 @@ ROWS = normal(90, 4) + 8 * groups(3, 30)[:, None]
 def test_a_page_is_drawn_whatever_backend_the_environment_names(backend, in_force):
     program = (
         "import os; from kernelclust.report import _galleries as g; import matplotlib, numpy\n"
-        "drawn = g.cluster_pictures(numpy.eye(2), [], numpy.arange(2), None, None)\n"
-        "print(drawn['map'].url[:10], os.environ['MPLBACKEND'], matplotlib.get_backend())"
+        "drawn = g.silhouette_picture(numpy.eye(4), numpy.arange(4) % 2)\n"
+        "print(drawn.url[:10], os.environ['MPLBACKEND'], matplotlib.get_backend())"
     )
     done = subprocess.run(
         [sys.executable, "-c", program],

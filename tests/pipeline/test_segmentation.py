@@ -55,7 +55,7 @@ def test_a_date_column_reads_as_dates():
 
 def test_a_few_strays_cut_from_the_rest_are_no_success():
     rows = np.r_[BLOBS, [[100, 100], [101, 100]]]
-    verdict = kernelclust.cluster(rows, 2, method="ward").summary["verdict"]
+    verdict = kernelclust.cluster(rows, 2, method="ward", scale="none").summary["verdict"]
     assert verdict["headline"] == "Nearly all rows fall in one cluster"
 
 

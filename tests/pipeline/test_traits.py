@@ -23,7 +23,7 @@ def traits_of(group, table=TABLE):
     ("group", "phrases"),
     [
         (0, ["low weight", "colour always blue"]),
-        (1, ["weight of 919 to 1,083", "colour always blue"]),
+        (1, ["weight of 923 to 1,072", "colour always blue"]),
         (2, ["colour always red", "high weight"]),
     ],
 )

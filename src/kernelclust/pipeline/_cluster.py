@@ -1,6 +1,6 @@
 """From a raw table to clusters that a person can explain and reuse."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from inspect import signature
@@ -30,7 +30,13 @@ from kernelclust.pipeline._source import open_source
 from kernelclust.pipeline._status import count_statuses
 from kernelclust.pipeline._summary import summarise
 from kernelclust.preprocessing._table_preparer import TablePreparer
-from kernelclust.report._folder import LABELS_FILE, MODEL_FILE, PROFILE_FILE, RULES_FILE
+from kernelclust.report._folder import (
+    LABELS_FILE,
+    MODEL_FILE,
+    PROFILE_FILE,
+    RESULT_FILES,
+    RULES_FILE,
+)
 from kernelclust.report._report import Report
 from kernelclust.selection._auto_cluster import AutoCluster
 
@@ -198,7 +204,7 @@ def segment(request: Request, announce: Announce = lambda step: None) -> Segment
         columns, fit.labels, totals=not source.n_elsewhere, show_rows=request.show_rows
     )
     rules = find_rules(raw_columns(source.frame, rows.kept, columns), fit.labels, source.dates)
-    files = {
+    files: dict[str, Callable[[Path], object]] = {
         LABELS_FILE: partial(write_csv, all_labels),
         MODEL_FILE: partial(save, model),
         PROFILE_FILE: partial(write_csv, profile.frame()),
@@ -206,7 +212,7 @@ def segment(request: Request, announce: Announce = lambda step: None) -> Segment
     if rules:
         files[RULES_FILE] = partial(Path.write_text, data=rules.sql(), encoding="utf-8", newline="")
     return Segmentation(
-        summarise(clustering, profile, rules, changed),
+        summarise(clustering, profile, rules, changed) | {"files": [*files, *RESULT_FILES]},
         partial(illustrate, clustering),
         files,
         labels=table,

@@ -95,7 +95,7 @@ class Earlier:
         return np.where(new.duplicated(keep=False), np.nan, found)
 
 
-def _keys(ids: pd.DataFrame) -> "pd.Index[Any]":
+def _keys(ids: pd.DataFrame) -> Any:
     # labels.csv guards formulas with apostrophes.
     texts = [
         as_text(column).to_pandas().fillna("").str.replace("'", "") for _, column in ids.items()

@@ -87,7 +87,7 @@ def _level(clustering: Clustering, labels: Ints) -> list[dict[str, Any]]:
     """Each cluster at another level, and which of the result's clusters it merges or splits."""
     overlaps = pd.crosstab(labels, clustering.fit.labels)
     taken = overlaps / overlaps.sum()
-    clusters = overlaps.index.drop(NOISE, errors="ignore")
+    clusters = overlaps.index.drop([NOISE], errors="ignore")
     described, records = portraits(clustering, labels, clusters), []
     for cluster in clusters:
         counts, shares = overlaps.loc[cluster].sort_values(ascending=False), taken.loc[cluster]

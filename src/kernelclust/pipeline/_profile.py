@@ -15,6 +15,7 @@ _MOST_CATEGORIES = 100  # of a column; the rest are pooled
 _MOST_SHOWN = 80  # lines of the heat map
 _MOST_SHOWN_CATEGORIES = 6
 _OTHER, _MISSING = "(other)", "(missing)"
+_NO = ("0", "no", "false")
 _KEYS = ["column", "clustered", "statistic", "category"]
 
 
@@ -38,7 +39,7 @@ class Profile:
         self._keys = pd.DataFrame(dict(zip(_KEYS, keys, strict=True)))
         self._figures, self._spreads = np.array(figures), np.array(spreads)
         if not show_rows:
-            self._figures[np.ix_(self._keys["column"] != "", self._sizes < FEWEST_ROWS)] = np.nan
+            self._figures[np.ix_(np.array(names) != "", self._sizes < FEWEST_ROWS)] = np.nan
 
     def frame(self) -> pd.DataFrame:
         """What profile.csv holds."""
@@ -126,7 +127,7 @@ class Profile:
         # Of two values, the heat map needs one: "yes", or else the rarer.
         implied = None
         if len(names) == 2 and (codes >= 0).mean() > 0.98:
-            implied = names[0 if str(names[0]).lower() in ("0", "no", "false") else sizes.argmax()]
+            implied = names[0 if str(names[0]).lower() in _NO else int(sizes.argmax())]
         for name, line in zip([*names[common], _OTHER, _MISSING], counts, strict=True):
             if line.any():
                 shown = name != implied and (name != _MISSING or line.sum() >= 0.02 * len(codes))

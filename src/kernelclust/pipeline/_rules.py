@@ -65,7 +65,7 @@ def find_rules(table: pd.DataFrame, labels: Ints, dates: set[str]) -> Rules | No
     rest = np.delete(np.arange(len(labels)), held_out)
     size = int(np.clip(_MOST_CELLS // table.shape[1], 500, _MOST_ROWS))
     fitted = rest[stratified_sample(labels[rest], size)]
-    gappy = table.isna().any()
+    gappy = table.isna().any().to_dict()
     distinct: dict[bytes, tuple[Floats, _Split]] = {}  # of columns that say the same, the first
     for name, values in table.iloc[fitted].items():
         for feature, split in _features(values, labels[fitted], name in dates, bool(gappy[name])):
@@ -115,11 +115,11 @@ def _features(
     common = pd.Index(list(counts.index[counts >= FEWEST_ROWS]), dtype=object)
     codes = np.where(values.isna(), len(common) + 1, common.get_indexer(values) % (len(common) + 1))
     alone = [*range(min(len(common), _MOST_CATEGORIES)), len(common) + 1]
-    orders = [np.arange(len(common) + 2) == at for at in alone]
+    orders: list[Any] = [np.arange(len(common) + 2) == at for at in alone]
     shares = np.zeros((len(common) + 2, labels.max() + 2))
     np.add.at(shares, (codes, labels), 1)
     sizes = np.maximum(shares.sum(axis=1, keepdims=True), 1)
-    shares = (shares / sizes - shares.sum(axis=0) / len(labels)) * shares.any(axis=1)[:, None]
+    shares = (shares - sizes * shares.sum(axis=0) / len(labels)) / sizes
     # Along the first principal direction of their clusters' shares (Coppersmith et al. 1999).
     along = shares @ np.linalg.svd(shares * np.sqrt(sizes), full_matrices=False)[2][0]
     if len(common) + gappy > 3:  # of three values, every part is one value or all but one
@@ -201,12 +201,12 @@ def _leaves(X: Floats, splits: tuple[_Split, ...], labels: Ints) -> list[tuple[i
 def _prunings(tree: Any, most: int, node: int = 0) -> list[tuple[int, tuple[int, ...]]]:
     """For each number of leaves that lowers the errors below `node`: the errors and the leaves."""
     n_wrong = round(tree.n_node_samples[node] * (1 - tree.value[node].max()))
-    best = [(n_wrong, (node,))]
+    best: list[tuple[int, tuple[int, ...]]] = [(n_wrong, (node,))]
     if tree.children_left[node] >= 0:
         lefts = _prunings(tree, most, tree.children_left[node])
         rights = _prunings(tree, most, tree.children_right[node])
         joined = ((a + b, left + right) for a, left in lefts for b, right in rights)
         for errors, ends in sorted(joined, key=lambda pair: (len(pair[1]), pair[0])):
             if errors < best[-1][0] and len(ends) <= most:
-                best.append((errors, ends))  # type: ignore[arg-type]
+                best.append((errors, ends))
     return best

@@ -113,7 +113,7 @@ def _restated(clustering: Clustering) -> str | None:
     columns, sample = clustering.columns, some_rows(np.arange(len(clustering.rows.X)), 5_000)
     labels = pd.factorize(clustering.fit.labels[sample])[0]
     n_clusters, accuracies = labels.max() + 1, {}
-    for name, values in columns.values[columns.used].iloc[sample].items():
+    for name, values in columns.values[columns.used].take(sample).items():
         codes, found = pd.factorize(values, use_na_sentinel=False)
         if len(found) <= min(_MOST_CODES, len(sample) / 10):
             counts = np.bincount(codes * n_clusters + labels, minlength=len(found) * n_clusters)

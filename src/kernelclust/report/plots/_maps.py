@@ -76,7 +76,7 @@ def _add_badges(ax: Axes, points: Floats, labels: Ints, palette: Sequence[str]) 
     spans, taken = np.maximum(np.ptp(points, 0), 1e-300), np.empty((0, 2))
     size = 10 if len(clusters) <= 10 else 7.5
     room = spans * 2.1 * size * ax.figure.dpi / 72 / ax.bbox.size  # what one badge covers
-    for cluster in clusters[::-1]:  # the small ones have the least choice
+    for cluster in clusters:
         members = points[labels == cluster]
         # On a member, since the middle of a ring lies in another cluster.
         offsets = (((members - np.median(members, axis=0)) / spans) ** 2).sum(axis=1)
