@@ -153,6 +153,9 @@ def test_sparse_rows_can_be_compared_by_every_method():
     X.indices, X.indptr = X.indices.astype(np.int64), X.indptr.astype(np.int64)
     table = compare(X, TRUTH, methods="all", repeats=1).table
     assert table["ari"].min(skipna=False) > 0.95
+    methods = ["DBSCAN", "HDBSCAN", "K-medoids", "Agglomerative"]
+    runs = compare(X, TRUTH, methods=methods, distances="manhattan", repeats=1).runs
+    assert set(runs["error"]) == {""}
 
 
 @pytest.mark.parametrize("name", ["Ward", "Gaussian-mixture", "Mean-shift"])

@@ -9,6 +9,7 @@ from kernelclust._utils.arrays import Ints, Matrix
 from kernelclust._utils.checks import check_enough_rows, check_number
 from kernelclust._utils.sampling import Seed, draw_seeds
 from kernelclust._utils.threads import parallel_map
+from kernelclust._warnings import ignored_warnings
 from kernelclust.methods._fitting import fit_sample
 from kernelclust.methods._grids import Params, Scales
 from kernelclust.methods._method import describe, seeded
@@ -103,7 +104,8 @@ def fit_method(
     if n_clusters is not None and fit.n_clusters != n_clusters and can_steer:
         points = chosen.with_values(params).points(scales)
         others = [point for point in points if describe(point) != describe(fit.parameters)]
-        fit = _nearest_count([fit, *parallel_map(fit_at, others)], X, n_clusters)
+        with ignored_warnings():  # most would speak of fits that are thrown away
+            fit = _nearest_count([fit, *parallel_map(fit_at, others)], X, n_clusters)
     if len(rows) < X.shape[0]:
         notes.append(chosen.sample_note(X.shape[0]))
     if n_clusters is not None and fit.n_clusters != n_clusters:
