@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from sklearn.metrics import pairwise_distances
 
 from kernelclust._numerics.distances import squared_norms
-from kernelclust._utils.arrays import Floats, Ints, Matrix, dense
+from kernelclust._utils.arrays import Floats, Ints, Matrix, dense, with_int32_indices
 from kernelclust._utils.jit import jit
 from kernelclust._utils.threads import parallel_map, row_slices
 
@@ -74,8 +74,10 @@ def _tree_search(X: Matrix, k: int) -> _Search:
 
 
 def _pairwise_search(X: Matrix, k: int, metric: Any, params: dict[str, Any]) -> _Search:
+    X = with_int32_indices(X)
+
     def search(queries: Matrix) -> tuple[Floats, Ints]:
-        distances = pairwise_distances(queries, X, metric, **params)
+        distances = pairwise_distances(with_int32_indices(queries), X, metric, **params)
         indices = np.argsort(distances, axis=1, kind="stable")[:, :k]
         return np.take_along_axis(distances, indices, 1), indices
 

@@ -11,7 +11,7 @@ from sklearn.utils import get_tags
 
 from kernelclust._base import Clusterer
 from kernelclust._numerics.predictors import NeighbourVote, Predictor
-from kernelclust._utils.arrays import Floats, Ints, Matrix
+from kernelclust._utils.arrays import Floats, Ints, Matrix, with_int32_indices
 from kernelclust._utils.labels import NOISE
 from kernelclust._utils.sampling import some_rows
 from kernelclust.methods._library_rules import fit_rule, keeping, places, reorder
@@ -130,8 +130,7 @@ def _readable(estimator: Any, X: Matrix) -> Matrix:
     if not sparse.issparse(X):
         return X
     if get_tags(estimator).input_tags.sparse:
-        # A csr_matrix narrows its indices to the 32 bits that KMeans demands.
-        return sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape)
+        return with_int32_indices(X)
     if X.shape[0] * X.shape[1] > _DENSE_VALUES:
         raise ValueError(
             f"{type(estimator).__name__} needs dense rows, and {X.shape[0]:,} x {X.shape[1]:,} "
