@@ -87,8 +87,8 @@ def test_messages_name_flags_and_leave_the_users_own_text_alone(run, shop):
 def test_notes_name_flags_in_the_shell_and_parameters_in_python(run, shop):
     shell = json.loads(run(*CLUSTER, "--json").out)
     python = kernelclust.cluster("shop.csv", 3, method="k-means").summary
-    assert "(--columns uses it)" in shell["data"]["columns"][0]["action"]
-    assert "(columns= uses it)" in python["data"]["columns"][0]["action"]
+    assert "(--use 'customer' adds it)" in shell["data"]["columns"][0]["action"]
+    assert "(use='customer' adds it)" in python["data"]["columns"][0]["action"]
 
 
 @pytest.mark.parametrize(

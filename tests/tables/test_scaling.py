@@ -85,6 +85,13 @@ def test_cells_a_hundred_times_too_large_do_not_merge_groups(n_columns):
     assert adjusted_rand_score(truth[sound], labels[sound]) > 0.99
 
 
+def test_counts_of_rare_events_are_logged_and_keep_their_tail():
+    counts = RNG.negative_binomial(0.05, 0.3, (5000, 3))
+    X = TablePreparer().fit_transform(counts)
+    logs = np.log1p(counts)
+    np.testing.assert_allclose(X, (logs - logs.mean(axis=0)) / logs.std(axis=0))
+
+
 def test_a_rare_far_group_is_not_capped():
     X = normal(100_100, 2)
     X[:100, 0] += 50

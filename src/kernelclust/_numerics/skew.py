@@ -6,13 +6,17 @@ from kernelclust._utils.arrays import Floats
 
 _SKEWED = 1.5
 _STILL_SKEWED = 3  # after logs, which typos cause
+_LEAST_EVENTS = 10
 _TAIL = 0.025  # the share of the largest values that may be typos or a rare group
 _BULK_SKEWED = 0.5
 _MENDED = 0.75  # of the bulk's skewness; a log leaves more where the cause is a far group
 
 
 def log_offsets(X: Floats) -> Floats:
-    """For each column, the c of log(x + c); NaN unless it is a skewed amount. `X` has no NaN."""
+    """For each column, the c of log(x + c); NaN unless it is a skewed amount. `X` has no NaN.
+
+    A skewed column that is mostly at its least value, as counts of rare events are, is one.
+    """
     offsets = np.full(X.shape[1], np.nan)
     for column in np.flatnonzero((X.min(axis=0) >= 0) & (_skewness(X) > _SKEWED)):
         values = np.sort(X[:, column]).astype(np.float64)
@@ -20,13 +24,19 @@ def log_offsets(X: Floats) -> Floats:
         above = values[values > least]
         # This is log1p((x - least) / q), with q the first decile of the positive x - least.
         offset = above[len(above) // 10] - 2 * least
-        logs = np.log(above + offset)
-        bulk = slice(len(above) - max(1, int(_TAIL * len(above))))
-        if bulk.stop > 2 and _skewness(logs) < _STILL_SKEWED:
-            before, after = _skewness(above[bulk]), _skewness(logs[bulk])
-            if before > _BULK_SKEWED and after < _MENDED * before:
-                offsets[column] = offset
+        is_rare = _LEAST_EVENTS <= len(above) < len(values) / 2
+        if is_rare or _is_mended(above, np.log(above + offset)):
+            offsets[column] = offset
     return offsets
+
+
+def _is_mended(ordered: Floats, logs: Floats) -> bool:
+    """Whether the bulk is skewed and logs mend it, as they do not mend typos or a far group."""
+    bulk = slice(len(ordered) - max(1, int(_TAIL * len(ordered))))
+    if bulk.stop < 3 or _skewness(logs) > _STILL_SKEWED:
+        return False
+    before = _skewness(ordered[bulk])
+    return bool(before > _BULK_SKEWED and _skewness(logs[bulk]) < _MENDED * before)
 
 
 def logged(X: Floats, offsets: Floats | float, least: Floats | float) -> Floats:

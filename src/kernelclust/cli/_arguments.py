@@ -2,12 +2,16 @@
 
 import functools
 import inspect
+import re
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import fields, is_dataclass
 from typing import Any
 
 _LIST_FLAGS = {"--categorical", "--columns", "--distances", "--drop", "--id", "--methods", "--na"}
+_LIST_FLAGS |= {"--cycle", "--order", "--use", "--weight"}
 _OTHER_FLAGS = {
+    "cycles": "--cycle",
     "folder": "--out",
     "grids": "--grid",
     "ids": "--id",
@@ -17,6 +21,7 @@ _OTHER_FLAGS = {
     "n_jobs": "--jobs",
     "parameters": "--param",
     "random_state": "--seed",
+    "weights": "--weight",
 }
 
 
@@ -25,7 +30,8 @@ def as_flag(name: str, value: object) -> str:
     flag = _OTHER_FLAGS.get(name, f"--{'no-' * (value is False)}{name.replace('_', '-')}")
     if value is None or isinstance(value, bool):
         return flag
-    return f"{flag} {value!r}"
+    needs_care = isinstance(value, str) and re.search(r"['\\]", value)
+    return f"{flag} {shlex.quote(str(value)) if needs_care else repr(value)}"
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

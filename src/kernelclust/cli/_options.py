@@ -1,6 +1,7 @@
 """The options that several commands share, and the parsing of their values."""
 
 import ast
+import csv
 import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
@@ -29,12 +30,25 @@ class Preparing:
         Names, Option("--id", metavar="COL...", help="Copy these to the labels; not clustered.")
     ] = None
     columns: Annotated[Names, Option(metavar="COL...", help="Cluster on these only.")] = None
+    use: Annotated[
+        Names, Option(metavar="COL...", help="Cluster on these too, whatever they look like.")
+    ] = None
     drop: Annotated[Names, Option(metavar="COL...", help="Leave these out.")] = None
     categorical: Annotated[
         Names, Option(metavar="COL...", help="Treat these as categories, even if numbers.")
     ] = None
+    order: Annotated[
+        Names, Option(metavar="COL=A,B,C", help="A column's categories, from low to high.")
+    ] = None
+    cycles: Annotated[
+        Names, Option("--cycle", metavar="COL=PERIOD", help="A column whose ends meet.")
+    ] = None
+    weights: Annotated[
+        Names, Option("--weight", metavar="COL=W", help="Make a column count W times as much.")
+    ] = None
     scale: Annotated[
-        str | None, Option(metavar="HOW", help="auto (default), standard, robust, range or none.")
+        str | None,
+        Option(metavar="HOW", help="auto (default), standard, robust, range, rows or none."),
     ] = None
 
 
@@ -78,7 +92,19 @@ def given(group: Preparing | Reading) -> dict[str, Any]:
 
 def table_options(reading: Reading, preparing: Preparing) -> tuple[dict[str, Any], dict[str, Any]]:
     """The keywords of `read_table` and of `TablePreparer`. Both need `na`."""
-    return given(reading), given(preparing) | ({"na": reading.na} if reading.na else {})
+    keywords = given(preparing) | ({"na": reading.na} if reading.na else {})
+    for name, flag in (("order", "--order"), ("cycles", "--cycle"), ("weights", "--weight")):
+        if name in keywords:
+            keywords[name] = dict(_column_value(text, flag) for text in keywords[name])
+    return given(reading), keywords
+
+
+def _column_value(text: str, flag: str) -> tuple[str, Any]:
+    """ "spend=2", or for an order "size=S,M,L", where a category with a comma needs quotes."""
+    name, _, value = text.partition("=") if flag == "--order" else text.rpartition("=")
+    if not name or not value:
+        raise BadParameter(f"{text!r} is not of the form COL=VALUE.", param_hint=flag)
+    return name, next(csv.reader([value])) if flag == "--order" else _literal(value)
 
 
 def items(values: Iterable[str]) -> list[str]:

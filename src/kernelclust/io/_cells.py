@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kernelclust.io._dialect import Dialect, Grid, Table
-from kernelclust.io._frames import text_array
+from kernelclust.io._frames import UNITS, text_array
 from kernelclust.io._ids import is_named_as_id
 from kernelclust.io._numerals import (
     Numerals,
@@ -91,7 +91,10 @@ def typed_table(grid: Grid, like: Dialect) -> Table:
         names=() if grid.names is None else tuple(columns),
         text_columns=tuple(name for name in named if numerals[name] is None),
     )
-    return Table(pd.DataFrame(columns, copy=False), ", ".join(form), tuple(notes), dialect)
+    frame = pd.DataFrame(columns, copy=False)
+    if units:
+        frame.attrs[UNITS] = {name: each.unit for name, each in numbers.items() if each.unit}
+    return Table(frame, ", ".join(form), tuple(notes), dialect)
 
 
 def _is_settled(numerals: Numerals) -> bool:

@@ -15,6 +15,8 @@ from kernelclust.io._spelling import TEXT, Cells, numbered_names, unique_names
 ROW_NUMBERS = "row of the table"
 # The key in a frame's `attrs` for the columns that its file had saved as an index.
 INDEX_COLUMNS = "index columns"
+# The key for the units that the cells of each column were written with.
+UNITS = "units"
 _NO_NAME = (None, ROW_NUMBERS, "__null_dask_index__")
 # Without these, one missing value would turn a column of long ids into rounded floats.
 _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}

@@ -51,7 +51,11 @@ def find_layout(rows: list[list[str]], dialect: Dialect) -> Layout:
         return Layout(None, head.width, top, tuple(notes))
     start = at + 1
     # In a file that is to be transposed, a row of words is a column of categories.
-    if not dialect.transpose and head.holds_units(start):
+    if not dialect.transpose and (n_more := head.more_header_rows(at)):
+        firsts = [next(filter(None, row), "") for row in rows[start : start + n_more]]
+        notes.append(f"Skipped {counted(n_more, 'more row')} of the header: {listed(firsts)}.")
+        start += n_more
+    elif not dialect.transpose and head.holds_units(start):
         units = list(filter(None, rows[start]))
         notes.append(f"Skipped a row of units below the header: {listed(units)}.")
         start += 1
@@ -136,6 +140,25 @@ class _Head:
                 return at
         return 0
 
+    def more_header_rows(self, at: int) -> int:
+        """The rows below the names that describe the columns again, as survey tools export them."""
+        below = [row for row in self.rows[at + 1 :] if len(row) == len(self.rows[at])]
+        if len(below) < 4 or below[:2] != self.rows[at + 1 : at + 3]:
+            return 0
+        for n_rows in (2, 1):
+            if _are_records(below[n_rows - 1]) and not _are_records(below[n_rows]):
+                return n_rows
+        # Questions stand over answers that repeat, and are none of them.
+        columns = [cells for cells in zip(*below, strict=True) if 3 * len(set(cells)) < len(cells)]
+        if len(columns) > 2 and all(
+            cells.count(cells[0]) == 1 and len(cells[0].split()) > 2 for cells in columns
+        ):
+            return 1
+        # A time course may list its times, which its names also end in.
+        numbers = self._words_and_numbers(below[0])[1]
+        named = len(numbers) > 4 and all(self.rows[at][c].endswith(x) for c, x in numbers.items())
+        return int(named and self._names_by_number(numbers))
+
     def holds_units(self, at: int) -> bool:
         if at + 1 >= len(self.rows) or len(self.rows[at]) != self.width:
             return False
@@ -207,6 +230,11 @@ class _Head:
             any(row[column] == cell for row in below) for column, cell in enumerate(cells) if cell
         )
         return at if required or 2 * recur < len(cells) else None
+
+
+def _are_records(cells: list[str]) -> bool:
+    """Whether the cells are JSON objects, such as {"ImportId":"QID1"}."""
+    return 2 * sum(cell.startswith("{") and cell.endswith("}") for cell in cells) > len(cells)
 
 
 def _are_years(cells: list[str]) -> bool:

@@ -10,11 +10,13 @@ from kernelclust._utils.arrays import Floats
 from kernelclust._utils.sampling import some_rows
 from kernelclust.io._spelling import counted, listed
 from kernelclust.preprocessing._codings import QUANTILES, CategoryCoding, Column, NumberCoding
-from kernelclust.preprocessing._recipe import Content, Recipe, missing_in
+from kernelclust.preprocessing._points import PointCoding
+from kernelclust.preprocessing._recipe import Content, Recipe, encoder, missing_in
 from kernelclust.preprocessing._values import Levels
 
 # The share of rows that must have moved, beyond what chance moves, to be worth a flag.
 _MOVED = 0.15
+_SHIFTED = 0.25  # the move of the mean of places, cycles, vectors or texts, in their spread
 _CHANCE = 1.4  # Kolmogorov's 5% point
 
 
@@ -28,15 +30,11 @@ class Flag:
 
 
 def find_flags(recipe: Recipe, contents: dict[str, Content]) -> tuple[Flag, ...]:
-    return tuple(
-        flag
-        for column in recipe.used
-        for flag in _flags(column, contents.get(column.name), recipe.n_rows)
-    )
+    return tuple(flag for column in recipe.used for flag in _flags(column, contents, recipe.n_rows))
 
 
-def _flags(column: Column, content: Content | None, n_before: int) -> Iterator[Flag]:
-    name, coding = column.name, column.coding
+def _flags(column: Column, contents: dict[str, Content], n_before: int) -> Iterator[Flag]:
+    name, coding, content = column.name, column.coding, contents.get(column.name)
     if content is None:
         yield Flag(name, "missing column", f"{name!r} is missing, and was estimated from the rest.")
         return
@@ -55,6 +53,12 @@ def _flags(column: Column, content: Content | None, n_before: int) -> Iterator[F
         yield from _category_flags(name, coding, content, _tolerance(n_known, n_now))
     elif isinstance(coding, NumberCoding) and isinstance(content, np.ndarray):
         yield from _number_flags(name, coding, content[~missing], n_known)
+    elif isinstance(coding, PointCoding):
+        # The training rows' features had the mean 0 and a total variance of about 1.
+        points = encoder(column, contents)(some_rows(np.flatnonzero(~missing), 2000))
+        shift = np.linalg.norm(np.ma.masked_invalid(np.atleast_2d(points)).mean(axis=1).filled(0))
+        if shift > _SHIFTED + 2 * np.sqrt(1 / n_known + 1 / n_now):
+            yield Flag(name, "drift", f"{name!r} has drifted by {shift:.1f} times its spread.")
 
 
 def _tolerance(n_before: float, n_now: int) -> float:

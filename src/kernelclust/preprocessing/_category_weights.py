@@ -16,6 +16,8 @@ from scipy.special import chdtri
 
 from kernelclust._utils.sampling import some_rows
 from kernelclust.preprocessing._codings import CategoryCoding, Column, NumberCoding
+from kernelclust.preprocessing._cycles import CycleCoding
+from kernelclust.preprocessing._places import PlaceCoding
 from kernelclust.preprocessing._recipe import Content, encode
 from kernelclust.preprocessing._values import Levels
 
@@ -29,12 +31,20 @@ _MOST_COMPARED = 100  # columns of each kind, so that the work grows only linear
 
 
 def weighed(
-    columns: list[Column], contents: dict[str, Content], rows: NDArray[np.intp]
+    columns: list[Column],
+    contents: dict[str, Content],
+    rows: NDArray[np.intp],
+    weighted: set[str],
+    *,
+    by_row: bool,
 ) -> list[Column]:
-    """The columns, with the distance between categories set from the given rows."""
+    """The columns, with the distance between categories set from the given rows.
+
+    A category that the user has `weighted` starts from the full weight.
+    """
     numbers, categories = (
         sorted((each for each in columns if isinstance(each.coding, kind)), key=attrgetter("name"))
-        for kind in (NumberCoding, CategoryCoding)
+        for kind in (NumberCoding | CycleCoding | PlaceCoding, CategoryCoding)
     )
     if not categories:
         return columns
@@ -43,10 +53,12 @@ def weighed(
     compared = [*numbers, *(categories[at] for at in chosen)]
     *starts, n_features = np.cumsum([0, *(each.n_features for each in compared)])
     rows = some_rows(rows, max(500, _SAMPLE_CELLS // n_features))
-    X = np.ma.masked_invalid(encode(compared, contents, rows))
+    unweighted = [replace(each, weight=1) if each.name in weighted else each for each in compared]
+    X = np.ma.masked_invalid(encode(unweighted, contents, rows, by_row=by_row))
     spread = X.std(axis=0).filled(0)
     standard = (X - X.mean(axis=0)).filled(0) / np.where(spread, spread, 1)
-    unit = float(np.linalg.norm(spread[: len(numbers)]) / np.sqrt(len(numbers) or 1)) or 1.0
+    n_columns = sum(1 + bool(each.partner) for each in numbers) or 1
+    unit = float(np.linalg.norm(spread[: starts[len(numbers)]]) / np.sqrt(n_columns)) or 1.0
 
     codes = (cast(Levels, contents[each.name]).codes[rows] for each in categories)
     explained = np.array(
@@ -64,6 +76,9 @@ def weighed(
         coding = cast(CategoryCoding, column.coding)
         if coding.ratings:  # it counts as a number does
             changed[column.name] = replace(column, coding=replace(coding, distance=unit))
+        elif column.name in weighted:
+            coding = replace(coding, distance=MOST_WEIGHT * unit)
+            changed[column.name] = replace(column, coding=coding)
         else:
             coding = replace(coding, distance=weight * unit)
             action = f"{column.action}, weight {weight:g}"

@@ -1,6 +1,7 @@
 """How a used column becomes features, and what is remembered of it."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +9,8 @@ from numpy.typing import NDArray
 from kernelclust._numerics.skew import log_offsets, logged
 from kernelclust._numerics.wild_values import wild_bounds
 from kernelclust.io._spelling import key
-from kernelclust.preprocessing._ratings import ranks_of
+from kernelclust.preprocessing._dates import ISO_DATES
+from kernelclust.preprocessing._points import PointCoding
 from kernelclust.preprocessing._roles import Role
 from kernelclust.preprocessing._values import Levels
 
@@ -17,11 +19,13 @@ SCALES = {
     "standard": "standardised",
     "robust": "scaled by its quartiles",
     "range": "scaled to the range 0 to 1",
+    "rows": "standardised within each row",
     "none": "kept as it is",
 }
 QUANTILES = np.linspace(0, 1, 11)
 MOST_LEVELS = 30
 NO_CAPS = (-np.inf, np.inf)
+_SAMPLE_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -39,14 +43,16 @@ class NumberCoding:
         """From a column's sorted values, without its missing values."""
         deciles = tuple(ordered[np.rint(QUANTILES * (len(ordered) - 1)).astype(int)].tolist())
         log_offset, caps = None, NO_CAPS
-        if scale == "auto" and not np.isnan(offset := log_offsets(ordered[:, None])[0]):
-            log_offset, ordered = float(offset), logged(ordered, offset, ordered[0])
+        sample = ordered[:: 1 + len(ordered) // _SAMPLE_ROWS, None]
+        if scale == "auto" and not np.isnan(offset := log_offsets(sample)[0]):
+            log_offset = float(offset)
+            cap &= deciles[5] > deciles[0]  # else the tail is all that the column holds
+            ordered, sample = (logged(each, offset, deciles[0]) for each in (ordered, sample))
         if cap:
-            sample = ordered[:: 1 + len(ordered) // 20_000, None]
             caps = tuple(wild_bounds(ordered[:, None], sample)[:, 0].tolist())
             ordered = ordered.clip(*caps)
         least, span = ordered[0], ordered[-1] - ordered[0]
-        if scale == "none":
+        if scale in ("none", "rows"):
             centre, spread = 0.0, 1.0
         elif scale == "range" or not span:
             centre, spread = least, span
@@ -62,13 +68,17 @@ class NumberCoding:
     def median(self) -> float:
         return self.deciles[len(self.deciles) // 2]
 
-    def uncapped(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
-        if self.log_offset is None:
-            return numbers
-        return logged(numbers, self.log_offset, self.deciles[0])
+    @property
+    def n_features(self) -> int:
+        return 1
 
-    def feature(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
-        x = self.uncapped(numbers)
+    def feature_names(self, name: str) -> list[str]:
+        return [name]
+
+    def features(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+        x = numbers[None]
+        if self.log_offset is not None:
+            x = logged(x, self.log_offset, self.deciles[0])
         return ((x if self.caps == NO_CAPS else x.clip(*self.caps)) - self.centre) / self.spread
 
 
@@ -82,11 +92,11 @@ class CategoryCoding:
     distance: float = 1.0
 
     @classmethod
-    def fit(cls, levels: Levels, *, may_be_rating: bool) -> "CategoryCoding":
+    def fit(cls, levels: Levels, ranks: NDArray[np.float64] | None) -> "CategoryCoding":
         order = np.argsort(-levels.counts, kind="stable")
         shares = levels.counts[order] / levels.counts.sum()
         ratings = np.empty(0)
-        if may_be_rating and (ranks := ranks_of(levels.keys)) is not None:
+        if ranks is not None and len(ranks) > 1:
             of_rows = np.repeat(ranks, levels.counts)
             ratings = (ranks[order] - np.nanmean(of_rows)) / np.nanstd(of_rows)
         names = tuple(levels.names[at] for at in order)
@@ -96,6 +106,9 @@ class CategoryCoding:
     def n_features(self) -> int:
         """Two categories need one indicator, and the rarest of very many get none."""
         return 1 if self.ratings or len(self.levels) == 2 else min(len(self.levels), MOST_LEVELS)
+
+    def feature_names(self, name: str) -> list[str]:
+        return [name] if self.ratings else [f"{name}={x}" for x in self.levels[: self.n_features]]
 
     def known_codes(self, found: Levels) -> NDArray[np.intp]:
         """The place in `levels` of each category found, or -1 for one that was never seen."""
@@ -112,6 +125,9 @@ class CategoryCoding:
         return np.asarray(indicators)
 
 
+Coding: TypeAlias = NumberCoding | CategoryCoding | PointCoding
+
+
 @dataclass(frozen=True)
 class Column:
     """What was done to one column.
@@ -120,7 +136,8 @@ class Column:
     ----------
     name : str
     role : str
-        "number", "category", "date", "id", "text", "constant", "empty", "dropped" or "label".
+        "number", "category", "cycle", "latitude", "longitude", "vector", "text", "date", "id",
+        "constant", "empty", "dropped" or "label".
     action : str
         What was done and why, with the option that changes it.
     n_missing : int
@@ -131,19 +148,21 @@ class Column:
     role: Role
     action: str
     n_missing: int
-    coding: NumberCoding | CategoryCoding | None = None
+    coding: Coding | None = None
+    weight: float = 1.0  # multiplies its features
+    missing_codes: tuple[int, ...] = ()
+    date_format: str = ISO_DATES
+    partner: str = ""  # a latitude's longitude, and the reverse
 
     @property
     def used(self) -> bool:
         """Whether the column is among those that are clustered."""
-        return self.coding is not None
+        return self.coding is not None or self.role == "latitude"
 
     @property
     def feature_names(self) -> list[str]:
-        if isinstance(self.coding, CategoryCoding) and not self.coding.ratings:
-            return [f"{self.name}={each}" for each in self.coding.levels[: self.n_features]]
-        return [self.name] * self.used
+        return self.coding.feature_names(self.name) if self.coding else []
 
     @property
     def n_features(self) -> int:
-        return self.coding.n_features if isinstance(self.coding, CategoryCoding) else self.used
+        return self.coding.n_features if self.coding else 0

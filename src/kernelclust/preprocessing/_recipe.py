@@ -14,9 +14,11 @@ from kernelclust.io._frames import INDEX_COLUMNS, as_frame
 from kernelclust.io._spelling import counted, listed, match_names, numbered_names
 from kernelclust.preprocessing._codings import CategoryCoding, Column, NumberCoding
 from kernelclust.preprocessing._imputation import Imputer
+from kernelclust.preprocessing._points import VectorCoding
+from kernelclust.preprocessing._text import TextCoding
 from kernelclust.preprocessing._values import Levels, Values
 
-# A used column's content: numbers in their own units, or categories.
+# A used column's content: numbers or vectors in their own units, or categories or texts.
 Content: TypeAlias = NDArray[np.float64] | Levels
 
 _BLOCK_CELLS = 200_000
@@ -33,13 +35,17 @@ class Prepared:
     X : ndarray of shape (n_kept, n_features)
         The features.
     values : pandas.DataFrame of n_kept rows
-        The used columns in their own units, with their missing values.
+        The used columns in their own units, with their missing values, but no text or vectors.
     ids : pandas.DataFrame of n_rows rows
         The id columns.
     label : pandas.Categorical of length n_kept, or None
         The label column.
     numeric : ndarray of bool, shape (n_features,)
-        Which features come from numbers, and not from categories.
+        Which features are each one column of numbers.
+    missing : ndarray of bool, shape (n_kept, n_features)
+        Which features were filled in.
+    known_share : ndarray of shape (n_kept,)
+        The share of the used columns in which each row has a value.
     """
 
     kept: NDArray[np.bool_]
@@ -48,6 +54,8 @@ class Prepared:
     ids: pd.DataFrame
     label: "pd.Categorical[Any] | None"
     numeric: NDArray[np.bool_]
+    missing: NDArray[np.bool_] | None = None  # these are None for rows that were not a table
+    known_share: NDArray[np.float64] | None = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +66,7 @@ class Recipe:
     na: tuple[str, ...]
     filler: Imputer
     n_rows: int
+    scale: str
 
     @property
     def used(self) -> list[Column]:
@@ -73,13 +82,17 @@ class Recipe:
         columns = dict(zip(found, (column for _, column in frame.items()), strict=True))
         matched = match_names(names, found)
         return frame, {
-            name: Values(name, columns[matched[name]], self.na) for name in names if name in matched
+            each.name: Values(each.name, columns[matched[each.name]], self.na).without(
+                each.missing_codes
+            )
+            for each in self.columns
+            if each.name in matched
         }
 
     def transform(self, table: Any) -> NDArray[np.float64]:
         frame, found = self.match(table)
         contents = self.contents(found, allow_absent=False)
-        return self.filler.filled(encode(self.used, contents, np.arange(len(frame))))
+        return self.filler.filled(self._encode(contents, np.arange(len(frame))))
 
     def contents(self, found: dict[str, Values], *, allow_absent: bool) -> dict[str, Content]:
         """The used columns that are there. At least half of them must be."""
@@ -101,10 +114,19 @@ class Recipe:
     ) -> Prepared:
         kept = has_values(contents.values())
         rows = slice(None) if kept.all() else kept
-        X = self.filler.filled(encode(self.used, contents, np.flatnonzero(kept)))
+        X = self._encode(contents, np.flatnonzero(kept))
+        missing = np.isnan(X)
+        coded = [each for each in self.used if each.coding]
+        sizes = [each.n_features for each in coded]
+        known_share = np.ones(len(X))
+        incomplete = missing.any(axis=1)
+        firsts = np.cumsum([0, *sizes[:-1]])
+        known_share[incomplete] = 1 - missing[incomplete][:, firsts].mean(axis=1)
+        plain = {each.name for each in self.used if each.role not in ("text", "vector")}
         values = {
             name: (each.categorical() if isinstance(each, Levels) else each)[rows]
             for name, each in contents.items()
+            if name in plain
         }
         there = [(each.role, found[each.name]) for each in self.columns if each.name in found]
         known = {each.column.name for each in found.values()}
@@ -112,28 +134,23 @@ class Recipe:
         ids = {name: frame[name].array for name in index if name not in known}
         ids |= {each.name: each.column.array for role, each in there if role == "id"}
         labels = [each.levels.categorical()[rows] for role, each in there if role == "label"]
-        numeric = [isinstance(each.coding, NumberCoding) for each in self.used]
         return Prepared(
             kept,
-            X,
-            pd.DataFrame(values, copy=False),
+            self.filler.filled(X),
+            pd.DataFrame(values, index=pd.RangeIndex(len(X)), copy=False),
             pd.DataFrame(ids, index=frame.index),
             labels[0] if labels else None,
-            np.repeat(numeric, [each.n_features for each in self.used]),
+            np.repeat([isinstance(each.coding, NumberCoding) for each in coded], sizes),
+            missing,
+            known_share,
         )
 
     def typical_row(self) -> pd.DataFrame:
-        """The median or the commonest category of each used column."""
-        row: dict[str, list[object]] = {}
-        for column in self.used:
-            if isinstance(column.coding, CategoryCoding):
-                row[column.name] = [column.coding.levels[0]]
-            elif isinstance(column.coding, NumberCoding):
-                median = column.coding.median
-                row[column.name] = [
-                    pd.Timestamp(median, unit="D") if column.role == "date" else median
-                ]
-        return pd.DataFrame(row)
+        """A row that the recipe can prepare, with medians and the commonest categories."""
+        return pd.DataFrame({column.name: [_typical(column)] for column in self.used})
+
+    def _encode(self, contents: dict[str, Content], rows: NDArray[np.intp]) -> NDArray[np.float64]:
+        return encode(self.used, contents, rows, by_row=self.scale == "rows")
 
     def _names_by_position(self, n_found: int) -> list[str]:
         """Where either table has no header, the columns are taken in order."""
@@ -147,14 +164,34 @@ class Recipe:
         )
 
 
+def _typical(column: Column) -> object:
+    match column.coding:
+        case CategoryCoding(levels=levels) | TextCoding(terms=levels):
+            return levels[0]
+        case NumberCoding(median=median):
+            return pd.Timestamp(median, unit="D") if column.role == "date" else median
+        case VectorCoding(centre=centre):
+            return centre
+    return 0.0
+
+
 def content(column: Column, values: Values) -> Content:
-    if column.role == "category":
-        return values.levels
-    return values.days() if column.role == "date" else values.checked_numbers()
+    match column.role:
+        case "category" | "text":
+            return values.levels
+        case "date":
+            return values.days(column.date_format)
+        case "vector":
+            return values.vectors(column.n_features)
+        case "cycle":
+            return values.hours()
+    return values.checked_numbers()
 
 
 def missing_in(content: Content) -> NDArray[np.bool_]:
-    return content.codes < 0 if isinstance(content, Levels) else np.isnan(content)
+    if isinstance(content, Levels):
+        return content.codes < 0
+    return np.isnan(content if content.ndim == 1 else content[:, 0])
 
 
 def has_values(contents: Iterable[Content]) -> NDArray[np.bool_]:
@@ -168,34 +205,53 @@ def in_own_order(
     keys = np.zeros(len(rows))
     for column in sorted(used, key=lambda each: each.name):
         each = contents[column.name]
-        x = each.codes[rows] if isinstance(each, Levels) else _encoder(column, each)(rows)
+        if column.n_features == 1:  # so that neither units nor spellings matter
+            x = encoder(column, contents)(rows)[0]
+        elif isinstance(each, Levels):
+            x = each.codes[rows]
+        else:
+            x = each[rows] if each.ndim == 1 else each[rows, 0]
         keys += np.where(np.isnan(x), np.pi, x) * (1 + zlib.crc32(column.name.encode()) / 2**32)
     return rows[np.argsort(keys)]
 
 
 def encode(
-    used: list[Column], contents: dict[str, Content], rows: NDArray[np.intp]
+    used: list[Column], contents: dict[str, Content], rows: NDArray[np.intp], *, by_row: bool
 ) -> NDArray[np.float64]:
     """The features of some rows, with NaN for missing values and for columns that are not there."""
-    stops = np.cumsum([column.n_features for column in used])
-    encoders = [_encoder(column, contents.get(column.name)) for column in used]
+    sizes = [column.n_features for column in used]
+    stops, encoders = np.cumsum(sizes), [encoder(column, contents) for column in used]
+    weights = np.repeat([column.weight for column in used], sizes)
+    numbers = np.repeat([column.role == "number" for column in used], sizes)
     X = np.empty((len(rows), stops[-1]))
     # Writing a column across the whole of a row-major matrix would miss the cache in every row.
     block = np.empty((stops[-1], min(len(rows), max(1000, _BLOCK_CELLS // stops[-1]))))
     for start in range(0, len(rows), max(1, block.shape[1])):
         some = rows[start : start + block.shape[1]]
-        for column, encoder, stop in zip(used, encoders, stops, strict=True):
-            block[stop - column.n_features : stop, : len(some)] = encoder(some)
-        X[start : start + len(some)] = block[:, : len(some)].T
+        part = block[:, : len(some)]
+        for size, features, stop in zip(sizes, encoders, stops, strict=True):
+            part[stop - size : stop] = features(some)
+        if by_row:
+            part[numbers] = _standardised(part[numbers])
+        np.multiply(part.T, weights, out=X[start : start + len(some)])
     return X
 
 
-def _encoder(column: Column, content: Content | None) -> Callable[[NDArray[np.intp]], Any]:
+def encoder(column: Column, contents: dict[str, Content]) -> Callable[[NDArray[np.intp]], Any]:
     """The function from row numbers to the column's features. An unseen category is missing."""
-    coding = column.coding
-    if isinstance(coding, CategoryCoding) and isinstance(content, Levels):
-        known = np.append(coding.known_codes(content), -1)
-        return lambda rows: coding.features(known[content.codes[rows]])
-    if isinstance(coding, NumberCoding) and isinstance(content, np.ndarray):
-        return lambda rows: coding.feature(content[rows])
-    return lambda rows: np.nan
+    coding, cells = column.coding, contents.get(column.name)
+    if coding is None or cells is None or (column.partner and column.partner not in contents):
+        return lambda rows: np.nan
+    source: Any = cells
+    if isinstance(coding, CategoryCoding) and isinstance(cells, Levels):
+        source = np.append(coding.known_codes(cells), -1)[cells.codes]
+    elif column.partner:
+        source = np.column_stack([np.asarray(contents[column.partner]), source])
+    return lambda rows: coding.features(source[rows])
+
+
+def _standardised(X: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Each column of `X`, by its known values. One that is level becomes 0."""
+    known = np.ma.masked_invalid(X)
+    mean, deviation = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
+    return np.asarray((X - mean) / np.where(deviation > 1e-12 * np.abs(mean), deviation, np.inf))

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from kernelclust.io._frames import is_dated, is_numeric
 from kernelclust.io._ids import (
     FEW_VALUES,
-    ID_WORDS,
     is_named_as_code,
     is_named_as_id,
     seldom_repeat,
@@ -22,7 +21,19 @@ from kernelclust.io._numerals import are_exact, is_code, is_whole, looks_like_nu
 from kernelclust.preprocessing._values import Values
 
 Role: TypeAlias = Literal[
-    "number", "category", "date", "id", "text", "constant", "empty", "dropped", "label"
+    "number",
+    "category",
+    "cycle",
+    "latitude",
+    "longitude",
+    "vector",
+    "text",
+    "date",
+    "id",
+    "constant",
+    "empty",
+    "dropped",
+    "label",
 ]
 
 TWO_VALUES = "two values"
@@ -31,6 +42,7 @@ _MOST_MISSING = 2 / 3
 _SAMPLE = 500
 
 _DATE_WORDS = {"date", "datum", "timestamp", "dob", "born", "created", "updated", "joined"}
+_KIND_WORDS = {"region", "zone", "district", "country", "channel", "type", "category", "status"}
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _TIME = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?\s?(?:[ap]m)?\s?(?:z|utc|[-+]\d\d:?\d\d)?"
 _DATE = re.compile(
@@ -47,13 +59,28 @@ def recognise(values: Values, n_rows: int) -> tuple[Role, str]:
         return "empty", "no values"
     if is_dated(values.column):
         return "date", "dates"
-    if holds_numbers(values):
+    role: Role
+    if values.holds_vectors:
+        role, reason = "vector", ""
+    elif holds_numbers(values):
         role, reason = _role_of_numbers(values)
     else:
         role, reason = _role_of_words(values)
-    if role in ("number", "category") and n_filled < (1 - _MOST_MISSING) * n_rows:
+    if role in ("number", "category", "vector", "text") and n_filled < (1 - _MOST_MISSING) * n_rows:
         return "empty", f"{1 - n_filled / n_rows:.0%} empty"
     return role, reason
+
+
+def forced_role(values: Values, role: Role) -> Role:
+    """The role of a column that is to be used, though it may have been recognised as another."""
+    if values.holds_vectors:
+        return "vector"
+    if holds_dates(values):
+        return "date"
+    if holds_numbers(values, codes_too=True):
+        return "number"
+    mostly_distinct = len(values.levels.names) > max(FEW_VALUES, values.levels.counts.sum() / 2)
+    return "text" if role == "text" or mostly_distinct else "category"
 
 
 def holds_dates(values: Values) -> bool:
@@ -70,9 +97,11 @@ def holds_numbers(values: Values, *, codes_too: bool = False) -> bool:
         return codes_too or not is_integer or are_exact(values.column.dropna().to_numpy())
     if isinstance(values.column.dtype, pd.CategoricalDtype) or values.numbers is None:
         return False
+    if values.n_limits and values.n_limits == np.isfinite(values.numbers).sum():
+        return False  # bands, such as <50 and >=50
     if not len(values.bad_rows):
         return codes_too or not is_code(values.text, values.numbers)
-    if ID_WORDS.intersection(words_of(values.name)):
+    if is_named_as_code(words_of(values.name)):
         return False
     n_bad = len(values.bad_rows)
     share = n_bad / (n_bad + np.isfinite(values.numbers).sum())
@@ -107,7 +136,10 @@ def _role_of_whole_numbers(numbers: NDArray[Any], words: list[str]) -> tuple[Rol
         return "date", "dates as serial numbers"
     if reason := why_ids(numbers, words):
         return "id", reason
-    return ("category", "named as a code") if is_named_as_code(words) else None
+    is_kind = (
+        _KIND_WORDS.intersection(words[-1:]) and "per" not in words and high - low < FEW_VALUES
+    )
+    return ("category", "named as a code") if is_kind or is_named_as_code(words) else None
 
 
 def _role_of_words(values: Values) -> tuple[Role, str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelclust._utils.arrays import Floats
+from kernelclust.preprocessing._values import Values
 
 MANY_COLUMNS = 60
 _LEAST_COLUMNS = 20
@@ -27,14 +27,17 @@ class SharedScale:
     wild_range: float = np.inf
 
 
-def shared_scale(columns: dict[str, Floats]) -> SharedScale:
-    """From each column's sorted values. A few columns of far larger numbers are left aside."""
-    varied = {name: x for name, x in columns.items() if len(x) and x[0] < x[-1]}
+def shared_scale(columns: list[Values]) -> SharedScale:
+    """A few columns of far larger numbers are left aside."""
+    ordered = ((each.name, each.ordered) for each in columns if len(columns) >= _LEAST_COLUMNS)
+    varied = {
+        name: (x.mean(), x.std(), x[-1 - len(x) // 40] - x[len(x) // 40])
+        for name, x in ordered
+        if len(x) and x[0] < x[-1]
+    }
     if len(varied) < _LEAST_COLUMNS:
         return SharedScale()
-    means, deviations, middles = np.transpose(
-        [(x.mean(), x.std(), x[-1 - len(x) // 40] - x[len(x) // 40]) for x in varied.values()]
-    )
+    means, deviations, middles = np.transpose(list(varied.values()))
     upper = np.sort(deviations)[len(varied) // 2 :]
     inside = deviations <= upper[np.argmax(np.r_[upper[1:] > _JUMP * upper[:-1], True])]
     # Components and embeddings lie around zero, which tells them from measurements.

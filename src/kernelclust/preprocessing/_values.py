@@ -1,5 +1,6 @@
 """A column's cells as numbers or as categories, whatever type they came in."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +16,12 @@ from kernelclust._utils.parameters import parameter
 from kernelclust.io._frames import ROW_NUMBERS, as_text, is_dated, is_numeric
 from kernelclust.io._numerals import Numerals, declared_numbers, has_commas, read_numerals
 from kernelclust.io._spelling import Cells, blank_out, key, missing_spellings, quoted, tidy
+from kernelclust.preprocessing._dates import CLOCK, ISO_DATES, clock_hours, find_format, parsed
 
+_VECTOR = re.compile(r"[\[({]\s*[-+.\d][-+.\deE]*(?:[,\s]+[-+.\d][-+.\deE]*)+\s*[\])}]")
+_LIMIT = r"^[<>≤≥]=?\s*"
+_UNDETECTED = r"(?i)^(?:n\.?d\.?|bdl|bql|<\s*(?:l?lo[dq]|m?dl))$"
+_SAMPLE = 200
 _LARGEST = 1e150  # beyond this, squared distances overflow
 
 
@@ -35,6 +41,9 @@ class Levels:
     def counts(self) -> NDArray[np.intp]:
         return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
 
+    def __getitem__(self, rows: NDArray[np.intp]) -> "Levels":
+        return Levels(self.names, self.codes[rows], self.n_respelt)
+
     def categorical(self) -> "pd.Categorical[Any]":
         return pd.Categorical.from_codes(self.codes, pd.Index(self.names, dtype=object))
 
@@ -47,6 +56,10 @@ class Values:
         self.column = column
         self.na = na
 
+    def without(self, codes: Sequence[int]) -> "Values":
+        """The column with these numbers as missing values."""
+        return Values(self.name, self.column, (*self.na, *map(str, codes))) if codes else self
+
     @cached_property
     def text(self) -> Cells:
         return blank_out(as_text(self.column), missing_spellings(self.na))
@@ -54,7 +67,43 @@ class Values:
     @cached_property
     def numerals(self) -> Numerals | None:
         """What a column of text holds as numbers."""
-        return read_numerals(self.text, [])
+        if self.holds_vectors:
+            return None
+        if not self.n_limits:
+            return read_numerals(self.text, [])
+        bare = pc.replace_substring_regex(self.text, _UNDETECTED, "0")
+        return read_numerals(pc.replace_substring_regex(bare, _LIMIT, ""), [])
+
+    @cached_property
+    def n_limits(self) -> int:
+        """The cells that give a limit in place of a value, such as <0.5 or "ND"."""
+        if is_numeric(self.column):
+            return 0
+        return int(self._matches(f"{_LIMIT}[-.,\\d]|{_UNDETECTED}").sum())
+
+    @cached_property
+    def holds_times(self) -> bool:
+        if not re.match(CLOCK, str(self._first)):
+            return False
+        return bool(self._matches(CLOCK).sum() > 0.9 * (~self.missing).sum())
+
+    @cached_property
+    def holds_vectors(self) -> bool:
+        """Whether nearly all cells are lists of numbers of one length."""
+        first = self._first
+        if not (_VECTOR.fullmatch(first) if isinstance(first, str) else np.ndim(first) == 1):
+            return False
+        try:
+            lengths = np.asarray(pc.list_value_length(self._lists(_SAMPLE)).drop_null())
+        except pa.ArrowException:
+            return False
+        return bool(np.median(lengths) > 1 and np.mean(lengths == np.median(lengths)) > 0.9)
+
+    @property
+    def own_order(self) -> tuple[str, ...]:
+        """The categories of an ordered Categorical."""
+        ordered = getattr(self.column.dtype, "ordered", False)
+        return tuple(as_text(pd.Series(self.column.cat.categories)).to_pylist() if ordered else ())
 
     @cached_property
     def numbers(self) -> NDArray[np.float64] | None:
@@ -67,6 +116,8 @@ class Values:
             in_doubt = len(self.numerals.readings) > 1 and has_commas(self.text)
             numbers = self.numerals.values(None if in_doubt else ".", self.name, self.text)
             numbers = numbers.astype(np.float64, copy=False)
+            if self.n_limits:  # half the limit is the usual stand-in for what was not detected
+                numbers = np.where(self._matches("^[<≤]") & (numbers > 0), numbers / 2, numbers)
         declared = declared_numbers(self.na)
         return np.where(np.isin(numbers, declared), np.nan, numbers) if declared else numbers
 
@@ -85,6 +136,8 @@ class Values:
 
     @cached_property
     def missing(self) -> NDArray[np.bool_]:
+        if self.holds_vectors and not isinstance(self._first, str):
+            return self.column.isna().to_numpy()
         if self.numbers is None or len(self.bad_rows):
             return np.asarray(self.text.is_null())
         return np.isnan(self.numbers)
@@ -116,15 +169,67 @@ class Values:
         self._refuse(np.flatnonzero(np.abs(numbers) > _LARGEST), "is infinite or too large")
         return numbers
 
-    def days(self) -> NDArray[np.float64]:
-        """Dates as days since 1970."""
+    def vectors(self, length: int | None = None) -> NDArray[np.float64]:
+        """A row for each cell, of NaN for a missing value."""
+        try:
+            lists = self._lists(len(self.column))
+        except pa.ArrowException as error:
+            raise ValueError(f"Column {quoted(self.name)} must hold vectors: {error}") from None
+        lengths = np.asarray(pc.list_value_length(lists).fill_null(0))
+        length = length or int(np.median(lengths[lengths > 0]))
+        self._refuse(np.flatnonzero(~np.isin(lengths, [0, length])), f"is not {length} numbers")
+        vectors = np.full((len(lengths), length), np.nan)
+        vectors[lengths > 0] = np.asarray(pc.list_flatten(lists)).reshape(-1, length)
+        self._refuse(np.flatnonzero((np.abs(vectors) > _LARGEST).any(axis=1)), "is infinite")
+        return vectors
+
+    def hours(self) -> NDArray[np.float64]:
+        """Clock times as hours since midnight. Numbers stay as they are."""
+        if is_numeric(self.column) or not self._matches(CLOCK).any():
+            return self.checked_numbers()
+        hours = clock_hours(self.text)
+        self._refuse(np.flatnonzero(np.isnan(hours) & ~self.missing), "is not a time such as 13:45")
+        return hours
+
+    @cached_property
+    def date_format(self) -> str | None:
+        is_text = not (is_dated(self.column) or is_numeric(self.column))
+        return find_format(self.text) if is_text else ISO_DATES
+
+    def days(self, date_format: str = ISO_DATES) -> NDArray[np.float64]:
+        """Dates as days since 1970. Those that do not have the format may be in ISO 8601."""
         text = self.column if is_dated(self.column) else self.text.to_pandas()
         if isinstance(text.dtype, pd.PeriodDtype):
             text = text.dt.start_time
-        dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
+        dates = parsed(text, date_format)
+        if date_format != ISO_DATES:
+            dates = dates.fillna(parsed(text, ISO_DATES))
         unread = dates.isna().to_numpy() & text.notna().to_numpy()
         self._refuse(np.flatnonzero(unread), "is not a date written as 2024-01-31")
         return np.asarray((dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1), np.float64)
+
+    @cached_property
+    def _first(self) -> Any:
+        """The first cell with a value, if the column holds text or objects."""
+        if is_numeric(self.column) or self.column.empty:
+            return None
+        first = self.column.iloc[int(self.column.notna().to_numpy().argmax())]
+        if not isinstance(first, str):
+            return first
+        return self.text[int(np.argmax(self.text.is_valid()))].as_py() or ""
+
+    def _matches(self, pattern: str) -> NDArray[np.bool_]:
+        return np.asarray(pc.match_substring_regex(self.text, pattern).fill_null(False))
+
+    def _lists(self, n_rows: int) -> Any:
+        """The first cells with a value, and the missing values among them, as lists of numbers."""
+        stop = n_rows + int(self.column.notna().to_numpy().argmax())
+        if isinstance(self._first, str):
+            words = pc.replace_substring_regex(self.text[:stop], r"[\[\](){},\s]+", " ")
+            lists = pc.utf8_split_whitespace(blank_out(words, [""]))
+        else:
+            lists = pa.array(self.column.iloc[:stop].astype(object), from_pandas=True)
+        return lists.cast(pa.large_list(pa.float64()))
 
     def _refuse(self, rows: NDArray[np.intp], fault: str) -> None:
         if len(rows):
