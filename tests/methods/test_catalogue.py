@@ -12,7 +12,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kernelclust import compare
 from kernelclust.methods._fitting import fit_sample
-from kernelclust.methods._graph_methods import GraphCommunities, SeededMeanShift, SpectralCut
+from kernelclust.methods._graph_methods import GraphCommunities, SeededMeanShift
+from kernelclust.methods._knn_methods import SpectralCut
 from kernelclust.methods._registry import find_method, select_methods
 from kernelclust.selection import all_methods
 from kernelclust.selection._fit_method import fit_method

@@ -85,7 +85,8 @@ def test_candidates_are_ranked_with_their_evidence():
     assert table["score"].is_monotonic_decreasing
     assert table["vote"].sum() == pytest.approx(1)
     assert table["method"][0] == model.method_
-    assert table["valley"][0] > 0.7 > 0.3 > table.set_index("method")["valley"]["k-means"]
+    assert model.alternatives_["dip"][0] > 0.7
+    assert table.query("method == 'K-means'")["vote"].sum() < 0.01
     assert same_partition(model.labels_, clone(model.winner_).fit_predict(RINGS))
 
 

@@ -1,4 +1,4 @@
-"""The density tree of a terrain: its modes, and the partitions that they give."""
+"""The density tree of a kNN graph: its modes, and the partitions that they give."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,16 +8,18 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from kernelclust._criterion.knn_graph import KnnGraph
-from kernelclust._numerics.neighbours import nearest_neighbours
+from kernelclust._numerics.distances import squared_distances
 from kernelclust._utils.arrays import Floats, Ints
 from kernelclust._utils.jit import jit
+from kernelclust._utils.sampling import stratified_sample
 
+_BRIDGE_ROWS = 1000
 _SHORTEST = 1e-100  # SciPy takes an edge of length 0 for no edge
 
 
 @dataclass(frozen=True)
 class DensityTree:
-    """A minimum spanning tree under mutual reach, with its edges from short to long.
+    """A minimum spanning tree under mutual reachability, with its edges from short to long.
 
     Each edge joins two branches. `sizes` counts the rows of the smaller branch, and `masses`
     holds the lesser of the two masses that stand above the density at the edge.
@@ -28,18 +30,18 @@ class DensityTree:
     masses: Floats
 
     @classmethod
-    def of(cls, terrain: KnnGraph, smoothing: int) -> Self:
+    def of(cls, graph: KnnGraph, smoothing: int) -> Self:
         """`smoothing` is the number of neighbours by which density is measured."""
-        n_rows, n_neighbours = terrain.indices.shape
-        radii = terrain.radii(smoothing)
+        n_rows, n_neighbours = graph.indices.shape
+        radii = graph.radii(smoothing)
         # Many edges share a reach. The shorter one wins, whatever the order of the rows.
-        reach = terrain.reach(smoothing) + 1e-6 * terrain.distances + _SHORTEST
+        reach = graph.reach(smoothing) + 1e-6 * graph.distances + _SHORTEST
         starts = np.arange(n_rows + 1) * n_neighbours
-        graph = sparse.csr_matrix(  # it narrows the indices to int32, as older SciPy needs
-            (reach.ravel(), terrain.indices.flatten(), starts), shape=(n_rows, n_rows)
+        edges = sparse.csr_matrix(  # it narrows the indices to int32, as older SciPy needs
+            (reach.ravel(), graph.indices.flatten(), starts), shape=(n_rows, n_rows)
         )
-        forest = minimum_spanning_tree(graph).tocoo()
-        bridges, spans = _bridges(terrain.rows, connected_components(forest, directed=False)[1])
+        forest = minimum_spanning_tree(edges).tocoo()
+        bridges, spans = _bridges(graph.rows, connected_components(forest, directed=False)[1])
         ends = np.hstack([[forest.row, forest.col], bridges])
         lengths = np.r_[forest.data, np.maximum(spans, radii[bridges].max(axis=0)) + _SHORTEST]
         order = np.argsort(lengths, kind="stable")
@@ -67,19 +69,24 @@ class DensityTree:
 
 
 def _bridges(rows: Floats, components: Ints) -> tuple[Ints, Floats]:
-    """The ends and lengths of the shortest edges that join all components."""
-    n_bridges = components.max()
-    ends, lengths = np.empty((2, n_bridges), np.intp), np.empty(n_bridges)
-    for bridge in range(n_bridges):
-        names, sizes = np.unique(components, return_counts=True)
-        in_smallest = components == names[sizes.argmin()]
-        inside, outside = np.flatnonzero(in_smallest), np.flatnonzero(~in_smallest)
-        distances, nearest = nearest_neighbours(rows[outside], rows[inside], 1)
-        best = distances.argmin()
-        ends[:, bridge] = inside[best], outside[nearest[best, 0]]
-        lengths[bridge] = distances[best, 0]
-        components[inside] = components[ends[1, bridge]]
-    return ends, lengths
+    """The ends and lengths of the shortest edges that join samples of all components."""
+    if not components.any():
+        return np.empty((2, 0), np.intp), np.empty(0)
+    kept = stratified_sample(components, _BRIDGE_ROWS)
+    kept = kept[np.argsort(components[kept], kind="stable")]
+    starts = np.flatnonzero(np.diff(components[kept], prepend=-1))
+    squared = squared_distances(rows[kept], rows[kept])
+    between = np.minimum.reduceat(np.minimum.reduceat(squared, starts, axis=1), starts)
+    tree = minimum_spanning_tree(
+        sparse.csr_matrix(np.triu(np.sqrt(between) + _SHORTEST, 1))
+    ).tocoo()
+    members = np.split(np.arange(len(kept)), starts[1:])
+    ends = np.empty((2, tree.nnz), np.intp)
+    for bridge, (one, other) in enumerate(zip(tree.row, tree.col, strict=True)):
+        block = squared[np.ix_(members[one], members[other])]
+        row, column = divmod(int(block.argmin()), block.shape[1])
+        ends[:, bridge] = kept[members[one][row]], kept[members[other][column]]
+    return ends, tree.data
 
 
 @jit

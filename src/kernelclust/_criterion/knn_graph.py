@@ -1,7 +1,6 @@
 """A sample of rows made ready for a search for gaps: uncoded, few columns, with neighbours."""
 
-import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -11,13 +10,14 @@ from sklearn.utils.extmath import randomized_svd
 
 from kernelclust._numerics.graphs import local_affinity
 from kernelclust._numerics.neighbours import nearest_neighbours, other_neighbours
+from kernelclust._numerics.ties import untied
 from kernelclust._utils.arrays import Floats, Ints, Matrix, dense
+from kernelclust._utils.cache import Cache
 from kernelclust._utils.checks import unique_rows
-from kernelclust._utils.sampling import generator, weighted_sample
+from kernelclust._utils.sampling import weighted_sample
 
 _MOST_COLUMNS = 64
 _MOST_UNCODED_COLUMNS = 512  # the steps of single columns make no gaps among more than these
-_WIDEST_STEP = 1.5  # in standard deviations of the column
 _GRAPH_NEIGHBOURS = 12
 _FEW_ROWS = 20
 _CLEAR_LINK = 0.3  # a correlation
@@ -33,14 +33,18 @@ class KnnGraph:
     distances: Floats
     indices: Ints
     affinity: Matrix
+    cache: Cache = field(default_factory=dict)  # for work that the methods on this graph share
 
     @classmethod
     def of(cls, rows: Floats, n_neighbours: int = 15) -> Self:
         # A neighbourhood must fit inside a cluster, however few the rows.
-        distances, indices = other_neighbours(rows, min(n_neighbours, max(2, len(rows) // 3)))
+        distances, indices = other_neighbours(rows, min(n_neighbours, max(2, rows.shape[0] // 3)))
         nearest = slice(_GRAPH_NEIGHBOURS)
         affinity = local_affinity(distances[:, nearest], indices[:, nearest])
         return cls(rows, distances, indices, affinity)
+
+    def affinity_of(self, n_neighbours: int) -> Matrix:
+        return local_affinity(self.distances[:, :n_neighbours], self.indices[:, :n_neighbours])
 
     def radii(self, n_neighbours: int) -> Floats:
         """Each row's distance to its n-th neighbour: the smaller, the denser its surroundings."""
@@ -121,9 +125,7 @@ def continuous_rows(X: Matrix) -> Floats:
         rows = rows - np.median(rows, axis=0)
     rows = rows / (abs(rows).max() or 1.0)
     if rows.shape[1] <= _MOST_UNCODED_COLUMNS:
-        # Ties mark a grid only where they join rows that differ in another column, if there is one.
-        n_distinct = len(unique_rows(rows)[0]) if rows.shape[1] > 1 else len(rows)
-        rows = np.column_stack([_uncoded(column, n_distinct) for column in rows.T])
+        rows = untied(rows)
     if rows.shape[1] > _MOST_COLUMNS:
         # Transposed, the random draws belong to rows, so the order of the columns has no effect.
         _, spreads, scores = randomized_svd(
@@ -131,17 +133,3 @@ def continuous_rows(X: Matrix) -> Floats:
         )
         rows = scores.T * spreads
     return np.ascontiguousarray(rows)
-
-
-def _uncoded(column: Floats, n_distinct_rows: int) -> Floats:
-    """Spread tied values over the step between them, so that categories and counts touch.
-
-    The step of a rare category is first shrunk, or its noise would drown the other columns.
-    """
-    levels, codes = np.unique(column, return_inverse=True)
-    if len(levels) in (1, n_distinct_rows):
-        return column
-    step = np.median(np.diff(levels))
-    # Seeded by the column's own ranks, the noise is the same in any units and column order.
-    noise = generator(zlib.crc32(codes.tobytes())).uniform(-0.5, 0.5, len(column))
-    return np.asarray((column + step * noise) * min(1.0, _WIDEST_STEP * column.std() / step))

@@ -17,7 +17,7 @@ _EM_STEPS = 20
 _EM_TOLERANCE = 3e-3
 
 
-def fit_gaussians(rows: Floats, memberships: Floats, *, one_shape: bool) -> MixtureRule:
+def fit_gaussians(rows: Floats, memberships: Floats) -> MixtureRule:
     """A Gaussian for each column of `memberships`, with its shape drawn towards the common one.
 
     That keeps a small or flat cluster from collapsing, in any units.
@@ -32,19 +32,18 @@ def fit_gaussians(rows: Floats, memberships: Floats, *, one_shape: bool) -> Mixt
         scatter[:] = offsets.T @ offsets
     common = scatters.sum(axis=0) / len(rows)
     common += np.eye(n_columns) * (_RIDGE * np.trace(common) / n_columns or 1.0)
-    prior = 1e3 * len(rows) if one_shape else n_columns
-    shapes = (scatters + prior * common) / (sizes + prior)[:, None, None]
+    shapes = (scatters + n_columns * common) / (sizes + n_columns)[:, None, None]
     factors = np.linalg.inv(np.linalg.cholesky(shapes)).mT
     log_volumes = np.log(np.diagonal(factors, axis1=1, axis2=2)).sum(axis=1)
     return MixtureRule(means, np.ascontiguousarray(factors), np.log(sizes) + log_volumes)
 
 
-def mixture_labels(rows: Floats, start: Ints, *, one_shape: bool) -> Ints:
+def mixture_labels(rows: Floats, start: Ints) -> Ints:
     """Expectation-maximisation of a Gaussian mixture, from the partition `start`."""
     memberships = dense(indicators(renumber(start)).T)
     for _ in range(_EM_STEPS):
         previous = memberships
-        memberships = fit_gaussians(rows, previous, one_shape=one_shape).memberships(rows)
+        memberships = fit_gaussians(rows, previous).memberships(rows)
         if abs(memberships - previous).sum() < _EM_TOLERANCE * len(rows):
             break
     return np.asarray(memberships.argmax(axis=1))

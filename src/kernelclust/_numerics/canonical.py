@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from kernelclust._numerics.distances import squared_norms
-from kernelclust._utils.arrays import Floats, Ints, Matrix
+from kernelclust._utils.arrays import Bools, Floats, Ints, Matrix
 from kernelclust._utils.jit import jit
 from kernelclust._utils.sampling import generator
 from kernelclust._utils.threads import parallel_map, row_slices
@@ -14,7 +14,14 @@ _BLOCK_CELLS = 2**20
 
 
 def distinct_in_order(X: Matrix, weights: Floats | None = None) -> tuple[Ints, Floats]:
-    """The number of one copy of each distinct row, and the total weight of its copies.
+    """The number of one copy of each distinct row, and the total weight of its copies."""
+    order, is_new = rows_in_order(X)
+    totals = np.bincount(np.cumsum(is_new) - 1, None if weights is None else weights[order])
+    return order[is_new], totals.astype(np.float64)
+
+
+def rows_in_order(X: Matrix) -> tuple[Ints, Bools]:
+    """The numbers of all rows, and whether each differs from the one before it.
 
     They are sorted by distance from the mean. Unlike a hash, that order survives rounding error
     and a change of units, origin or column order.
@@ -37,9 +44,7 @@ def distinct_in_order(X: Matrix, weights: Floats | None = None) -> tuple[Ints, F
     for block in row_slices(len(tied), blocks[0].stop):
         places = tied[block]
         is_new[places] = squared_norms(X[order[places]] - X[order[places - 1]]) > 0
-    copies = np.cumsum(is_new) - 1
-    totals = np.bincount(copies, None if weights is None else weights[order])
-    return order[is_new], totals.astype(np.float64)
+    return order, is_new
 
 
 @jit

@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeAlias, TypeVar
+from functools import cached_property
+from typing import Any, TypeAlias, TypeVar, cast
 
 Cache: TypeAlias = dict[Any, Any]
 Value = TypeVar("Value")
@@ -17,3 +18,9 @@ def shared(cache: Cache | None, key: Hashable, build: Callable[[], Value]) -> Va
             built.append(build())
     value: Value = built[0]
     return value
+
+
+def once(method: Callable[[Any], Value]) -> cached_property[Value]:
+    """`cached_property` for an object with a `cache`. Python 3.11's locks all objects at once."""
+    getter = property(lambda self: shared(self.cache, method.__name__, lambda: method(self)))
+    return cast(cached_property[Value], getter)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from kernelclust._criterion.scores import Scores, judge_of
+from kernelclust._criterion.criterion import Scores, scorer
 from kernelclust._utils.arrays import Ints
 from kernelclust.evaluation._problems import Problem
 from kernelclust.evaluation._ranks import ranking
@@ -15,7 +15,7 @@ from kernelclust.evaluation._settings import SCORES, Outcome, Setting, run_table
 from kernelclust.methods._method import Method
 from kernelclust.metrics import INDEXES, internal_indexes
 
-Judge: TypeAlias = Callable[[Sequence[Ints]], Scores]
+Scorer: TypeAlias = Callable[[Sequence[Ints]], Scores]
 
 _SILHOUETTE_ROWS = 5000
 
@@ -37,10 +37,10 @@ def tune(
     """Choose each method's setting and rank the methods. `score` is used only with labels."""
     runs = run_table(problem, plan, outcomes)
     settings = summarise_runs(runs)
-    usable, judge = _usable(settings), judge_of(problem.X)
-    settings["criterion"] = _criterion_within_methods(judge, usable, outcomes)
+    usable, score_of = _usable(settings), scorer(problem.X)
+    settings["criterion"] = _criterion_within_methods(score_of, usable, outcomes)
     free = _best(settings.loc[usable.index], "criterion", higher_is_better=True)
-    verdicts = _verdicts_between_methods(problem, judge, free, outcomes)
+    verdicts = _verdicts_between_methods(problem, score_of, free, outcomes)
     free = free.drop(columns="criterion").join(verdicts)
 
     if problem.truth is None:
@@ -83,13 +83,13 @@ def _usable(settings: pd.DataFrame) -> pd.DataFrame:
 
 
 def _criterion_within_methods(
-    judge: Judge, settings: pd.DataFrame, outcomes: Sequence[Outcome]
+    score_of: Scorer, settings: pd.DataFrame, outcomes: Sequence[Outcome]
 ) -> "pd.Series[float]":
     """Each method is judged alone, so that its tuning does not depend on its rivals."""
     scores = dict.fromkeys(settings.index, 0.0)
     for numbers in settings.groupby("method").groups.values():
         if len(numbers) > 1:
-            verdict = judge([outcomes[number].best_labels for number in numbers])
+            verdict = score_of([outcomes[number].best_labels for number in numbers])
             scores.update(zip(numbers, verdict.scores, strict=True))
     return pd.Series(scores, dtype=float)
 
@@ -100,7 +100,7 @@ def _best(settings: pd.DataFrame, column: str, higher_is_better: bool) -> pd.Dat
 
 
 def _verdicts_between_methods(
-    problem: Problem, judge: Judge, chosen: pd.DataFrame, outcomes: Sequence[Outcome]
+    problem: Problem, score_of: Scorer, chosen: pd.DataFrame, outcomes: Sequence[Outcome]
 ) -> pd.DataFrame:
     """The criterion over the runs of each chosen setting, and its best run's silhouette."""
     columns = ["criterion", "criterion_sd", "silhouette"]
@@ -110,7 +110,7 @@ def _verdicts_between_methods(
     # The criterion counts agreement, so a method with one run is repeated to match the others.
     n_runs = int(chosen["n_runs"].max())
     pool = [o.labels[run % len(o.labels)].astype(np.intp) for o in own for run in range(n_runs)]
-    scores = judge(pool).scores.reshape(len(own), n_runs)
+    scores = score_of(pool).scores.reshape(len(own), n_runs)
     indexes = internal_indexes(
         problem.X, [o.best_labels for o in own], ["silhouette"], sample_size=_SILHOUETTE_ROWS
     )

@@ -11,8 +11,17 @@ from kernelclust.cmeans._kernel_kmeans import KernelKMeans
 from kernelclust.cure._cure import CURE
 from kernelclust.kmedoids._kmedoids import KMedoids
 from kernelclust.methods import _grids as grids
-from kernelclust.methods._graph_methods import GraphCommunities, SeededMeanShift, SpectralCut
+from kernelclust.methods._graph_methods import GraphCommunities, SeededMeanShift
 from kernelclust.methods._grids import Params
+from kernelclust.methods._knn_methods import (
+    DensityModes,
+    GraphLinkage,
+    NeighbourEmbedding,
+    RegularisedMixture,
+    SmoothedKMeans,
+    SpanningTree,
+    SpectralCut,
+)
 from kernelclust.methods._method import Method
 from kernelclust.svc._svc import SupportVectorClustering
 
@@ -39,6 +48,7 @@ def _named_metric(power: float) -> Params:
     return next(({"metric": name} for name, p in NAMED_POWERS.items() if p == power), {})
 
 
+_on_graph = partial(Method, family="graph", max_rows=20_000, repeated=False)
 _prototype = partial(Method, family="prototype", restarts=False)
 _communities = partial(Method, family="graph", max_rows=20_000, repeated=False)
 
@@ -189,6 +199,41 @@ METHODS = (
         summary="The minimum normalised cut of the neighbour graph, relaxed",
         max_rows=20_000,
         repeated=False,
+    ),
+    _on_graph(
+        "Smoothed-K-means",
+        SmoothedKMeans(),
+        summary="K-means on rows averaged with their neighbours",
+    ),
+    _on_graph(
+        "Neighbour-embedding",
+        NeighbourEmbedding(),
+        summary="Ward's hierarchy of an embedding that keeps neighbours together",
+        max_rows=_QUADRATIC_ROWS,
+    ),
+    _on_graph(
+        "Graph-linkage",
+        GraphLinkage(),
+        summary="Merges small dense pieces by their ties in the neighbour graph",
+    ),
+    _on_graph(
+        "Spanning-tree",
+        SpanningTree(),
+        summary="Cuts the longest edges of the minimum spanning tree",
+    ),
+    _on_graph(
+        "Density-modes",
+        DensityModes(),
+        {"n_neighbors": (2, 5, 15)},
+        family="density",
+        summary="The k peaks of the density that hold the most rows",
+    ),
+    _on_graph(
+        "Regularised-mixture",
+        RegularisedMixture(),
+        {"start": ("k-means", "spectral")},
+        family="model",
+        summary="A Gaussian mixture whose shapes are drawn towards their common one",
     ),
     _communities(
         "Leiden",

@@ -14,7 +14,6 @@ from kernelclust._utils.arrays import Ints, Matrix
 from kernelclust._utils.checks import check_enough_rows, check_number
 from kernelclust._utils.labels import renumber
 from kernelclust._utils.sampling import Seed, draw_seed, generator
-from kernelclust.cmeans._kmeans import spectral_labels
 from kernelclust.methods._library_rules import keeping
 
 
@@ -36,26 +35,6 @@ class _GraphClusterer(Clusterer):
 
     def _partition(self, X: Matrix, seed: int) -> Ints:
         raise NotImplementedError
-
-
-class SpectralCut(_GraphClusterer):
-    """The relaxed minimum normalised cut: k-means on the graph's leading eigenvectors."""
-
-    def __init__(
-        self, n_clusters: int = 8, *, n_neighbors: int = 15, random_state: Seed = None
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_neighbors = n_neighbors
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        super().check_params()
-        check_number("n_clusters", self.n_clusters, at_least=1, whole=True)
-
-    def _partition(self, X: Matrix, seed: int) -> Ints:
-        check_enough_rows(X, self.n_clusters)
-        _, affinity = neighbour_graph(X, self.n_neighbors)
-        return spectral_labels(affinity, self.n_clusters, generator(seed))
 
 
 class GraphCommunities(_GraphClusterer):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kernelclust import metrics
-from kernelclust._criterion.scores import judge
+from kernelclust._criterion.criterion import Criterion, graph_as_given
 from kernelclust._utils.arrays import Floats, Ints
 from kernelclust._utils.labels import NOISE
 from kernelclust._utils.sampling import stratified_sample
@@ -49,8 +49,10 @@ def run_checks(request: Request, rows: Floats, fit: Fit, announce: Announce) -> 
 
     estimator, other_k = fit.estimator, None
     if isinstance(estimator, AutoCluster):
-        if estimator.n_clusters is None:
-            other_k = estimator.alternatives_.head(_MOST_ALTERNATIVES)
+        if len(estimator.alternatives_) > 1:
+            other_k = estimator.alternatives_.head(_MOST_ALTERNATIVES).rename(
+                columns={"dip": "valley"}
+            )
         estimator = estimator.winner_
         request = replace(request, method=estimator, parameters={})
     jaccard: dict[int, float] = {}
@@ -89,7 +91,8 @@ def _nearby_counts(request: Request, X: Floats, labels: Ints) -> pd.DataFrame:
             with suppress(ValueError):  # such as too few distinct rows for that many clusters
                 found = request.fit(X, other).labels
                 partitions.setdefault(_count(found), found)
-    valleys = judge(X, list(partitions.values())).evidence["valley"]
+    examined = map(Criterion([graph_as_given(X)], np.ones(len(X))).examine, partitions.values())
+    valleys = [each.shares @ each.dips for each in examined]
     return pd.DataFrame({"n_clusters": list(partitions), "valley": valleys})
 
 

@@ -1,67 +1,55 @@
-"""Clustering that chooses its own method, parameters and number of clusters."""
+"""Clustering that chooses its own representation, method and number of clusters."""
 
+import warnings
 from collections.abc import Sequence
-from itertools import product
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
 
 from kernelclust._base import Clusterer
-from kernelclust._criterion.knn_graph import (
-    KnnGraph,
-    continuous_rows,
-    has_linked_categories,
-    stray_rows,
-    survey_rows,
-)
-from kernelclust._criterion.scores import SAMPLE_ROWS, Criterion, Scores
-from kernelclust._numerics.coreset import coreset
+from kernelclust._numerics.representation import AS_GIVEN, REPRESENTATIONS
 from kernelclust._utils.arrays import Floats, Ints, Matrix
-from kernelclust._utils.checks import (
-    check_choice,
-    check_enough_rows,
-    check_number,
-    check_weights,
-    distinct_rows,
-)
+from kernelclust._utils.checks import check_choice, check_enough_rows, check_number, check_weights
+from kernelclust._utils.parameters import parameter
 from kernelclust._utils.sampling import Seed, draw_seed, generator
 from kernelclust._utils.threads import serial_blas
 from kernelclust.methods._method import Method
-from kernelclust.methods._registry import register
-from kernelclust.selection._extension import Endorsed, endorse, extend
-from kernelclust.selection._pool import METHODS, NEIGHBOURS, Candidate, Pool
+from kernelclust.methods._registry import register, select_methods
+from kernelclust.selection._extension import Represented, label_all_rows
+from kernelclust.selection._levels import MOST_CLUSTERS, Levels, Options
+from kernelclust.selection._search import Contest
 from kernelclust.selection._structure_test import structure_test
 
-_MOST_CLUSTERS = 64
-_LEAST_MEAN_SIZE = 5
-# Quick methods that look for the number of clusters, and how far each of them looks.
-_SCOUTS = {
-    "graph linkage": _MOST_CLUSTERS,
-    "density modes, 5 neighbours": _MOST_CLUSTERS,
-    "spanning tree": 20,
-    "k-means": 16,
-    "k-means of directions": 6,
-}
-_ROUNDS = (12, 24, 40, _MOST_CLUSTERS)  # the largest k in each round of scouting
-_SHORTLIST = 3
+SEVERAL = range(2, MOST_CLUSTERS + 1)
+_CLEAR_P_VALUE = 0.001
+_FEW_SEGMENTS = 5  # numbers of clusters to choose from, where no dip backs any
+_TESTED_ROWS = 50_000
 
 
 class AutoCluster(Clusterer):
-    """Fit a varied pool of methods and keep the partition that the evidence favours.
+    """Try several methods on several representations of the rows, and keep the best partition.
 
-    The pool holds k-means, fuzzy and kernel methods, Gaussian mixtures, spectral cuts, spanning
-    trees and density modes. Partitions that follow valleys in the density get the most votes, and
-    the one that agrees best with all votes wins. Past 4,000 rows the choice is made on a sample
-    and then carried to all rows. Distances are Euclidean: scale columns of unlike units first.
+    The representations are the rows as given, rescaled, without columns of noise, whitened, and
+    along the axes on which neighbours agree. A label-free criterion finds the best partition at
+    each number of clusters, and then the best number. Past 4,000 rows the choice is made on a
+    sample and carried to all rows. Small far groups get clusters of their own. The order of the
+    rows changes nothing, and clusters are numbered by size.
 
     Parameters
     ----------
-    n_clusters : int, optional
-        By default it is chosen, from 1 to 64. It is 1 where `structure_test` finds no evidence,
-        unless categories that go with other columns mark groups which that test cannot see.
-    methods : sequence of str, optional
-        Limits the pool to these names from `candidates_`.
+    n_clusters : int or range, optional
+        The number of clusters, or those to choose from; at most 5,000. By default it is chosen,
+        and is 1 where `structure_test` finds no evidence.
+    methods : list, optional
+        Names from `kernelclust methods`, or scikit-learn clusterers, in place of the usual ones.
+    representations : list of str, optional
+        In place of the usual ones, some of "as given", "standardised", "ranges", "informative
+        columns", "directions", "whitened" and "locality preserving".
+    min_cluster_size : int, optional
+        The fewest rows in a cluster.
     random_state : int, Generator or None, default=0
 
     Attributes
@@ -70,16 +58,17 @@ class AutoCluster(Clusterer):
     n_clusters_ : int
     confidence_ : ndarray of shape (n_rows,)
         From 0 to 1: how far the candidates, by vote, put the row's surroundings in its cluster.
-    method_ : str
-        The method that won.
+    method_, representation_ : str
+        Those of the winner. `predict` applies the representation to new rows.
     winner_ : AutoCluster
-        An unfitted estimator for that method alone, which is quick to refit.
+        An unfitted estimator for that method and representation alone, which is quick to refit.
     candidates_ : DataFrame
-        A row for each candidate, best first: `method`, `n_clusters`, `score`, and the `vote`,
-        `evidence`, `valley` depth and `cohesion` behind the score.
+        A row for each candidate with the chosen number of clusters, best first: its `method`,
+        `representation`, `n_clusters`, `score` and `vote`.
     alternatives_ : DataFrame
-        The best candidate for each number of clusters: the winner, then the runners-up by the
-        depth of their valleys. Groups within groups show as several rows with deep valleys.
+        A row for each number of clusters that was tried, with its `score`, its `vote`, and the mean
+        `dip` in density around its clusters, from 0 to 1. The chosen one comes first, then those
+        with the deepest dips, so groups within groups show at the top. `labels_at` gives labels.
     structure_ : StructureTest or None
         The test for any clusters at all; None where `n_clusters` was given.
 
@@ -92,31 +81,42 @@ class AutoCluster(Clusterer):
     """
 
     _accepts_sparse = True
-
-    predictor_: Endorsed
+    predictor_: Represented
 
     def __init__(
         self,
-        n_clusters: int | None = None,
+        n_clusters: int | range | None = None,
         *,
-        methods: Sequence[str] | None = None,
+        methods: Sequence[Any] | None = None,
+        representations: Sequence[str] | None = None,
+        min_cluster_size: int | None = None,
         random_state: Seed = 0,
     ) -> None:
         self.n_clusters = n_clusters
         self.methods = methods
+        self.representations = representations
+        self.min_cluster_size = min_cluster_size
         self.random_state = random_state
 
     def check_params(self) -> None:
         """Raise `ValueError` for an illegal parameter. `fit` calls it before any work."""
-        most = SAMPLE_ROWS // _LEAST_MEAN_SIZE
-        check_number(
-            "n_clusters", self.n_clusters, at_least=1, at_most=most, whole=True, also=[None]
-        )
-        if self.methods is not None:
-            if np.ndim(self.methods) != 1 or not len(self.methods):
-                raise ValueError(f"methods must be a list of names or None; got {self.methods!r}.")
-            for method in self.methods:
-                check_choice("Each of methods", method, METHODS)
+        counts = self.n_clusters
+        if isinstance(counts, range) and (not counts or counts.step < 0):
+            raise ValueError(f"{parameter('n_clusters')} must be a rising range; got {counts!r}.")
+        for k in (counts[0], counts[-1]) if isinstance(counts, range) else [counts]:
+            check_number(
+                "n_clusters", k, at_least=1, at_most=MOST_CLUSTERS, whole=True, also=[None]
+            )
+        check_number("min_cluster_size", self.min_cluster_size, at_least=1, whole=True, also=[None])
+        for name in ("methods", "representations"):
+            given = getattr(self, name)
+            if given is not None and (
+                not isinstance(given, list | tuple | np.ndarray) or not len(given)
+            ):
+                raise ValueError(f"{name} must be a list of names or None; got {given!r}.")
+        for name in () if self.representations is None else self.representations:
+            check_choice("Each of representations", name, REPRESENTATIONS)
+        self._methods()
 
     @serial_blas()
     def fit(self, X: Matrix, y: None = None, sample_weight: Any = None) -> Self:
@@ -125,6 +125,7 @@ class AutoCluster(Clusterer):
         Parameters
         ----------
         X : array, data frame or sparse matrix of shape (n_rows, n_columns)
+            It is not copied, and `labels_at` reads it again.
         y : ignored
         sample_weight : array of shape (n_rows,), optional
             A row's share of its cluster in the criterion, or on large data its chance to be
@@ -132,114 +133,124 @@ class AutoCluster(Clusterer):
         """
         X = self._training_rows(X)
         weights = check_weights(sample_weight, X.shape[0])
-        counted = X
-        if weights is not None and not weights.all():
-            counted, weights = X[np.flatnonzero(weights)], weights[weights > 0]
-        check_enough_rows(counted, self.n_clusters or 1)
-        rng = generator(self.random_state)
-        seed = draw_seed(rng)
-        sample, weights = _sample(counted, weights, self.n_clusters or 1, rng)
-        rows = counted[sample]
+        counts = range(1, MOST_CLUSTERS + 1) if self.n_clusters is None else self.n_clusters
+        counts = counts if isinstance(counts, range) else range(counts, counts + 1)
+        seed = draw_seed(generator(self.random_state))
+        names = None if self.representations is None else list(self.representations)
+        options = Options(self._methods(), names, self.min_cluster_size or 1, seed)
+        self._levels = Levels(X, weights, options)
+        self._check_count(counts[0])
 
-        self.structure_ = None if self.n_clusters else structure_test(counted, self.random_state)
-        candidates, verdict = self._contest(rows, weights, seed)
-        table = _ranking(candidates, verdict)
-        best = int(table.index[0])
-        # Groups marked by categories leave no valley, so there the test cannot rule them out.
-        if self.structure_ and not (self.structure_.has_clusters or has_linked_categories(rows)):
-            best = len(candidates) - 1
-        winner = candidates[best]
-        self.candidates_ = table.loc[[best, *table.index.drop([best])]].reset_index(drop=True)
-        self.alternatives_ = _alternatives(self.candidates_)
-        self.method_, self.n_clusters_ = winner.method, winner.n_clusters
-        methods = [winner.method] if winner.method in METHODS else None
-        self.winner_ = AutoCluster(winner.n_clusters, methods=methods, random_state=seed)
-
-        coverage = 1.0 if counted.shape[0] <= SAMPLE_ROWS else len(sample) / counted.shape[0]
-        rivals = [candidate.labels for candidate in candidates]
-        rule = extend(counted, sample, winner.labels, coverage)
-        self.predictor_ = endorse(rule, rows, winner.labels, rivals, verdict.evidence["vote"])
-        self.labels_ = self.predictor_.labels(X)
+        self.structure_, alternatives = None, None
+        if len(counts) > 1:
+            self.structure_ = structure_test(self._levels.counted, self.random_state)
+            alternatives = self._alternatives(counts)
+        k = counts[0] if alternatives is None else int(alternatives["n_clusters"][0])
+        contest, self.predictor_, self.labels_ = label_all_rows(self._levels, k)
+        self.n_clusters_ = int(self.labels_.max()) + 1
         self.confidence_ = self.predictor_.confidence(X, self.labels_)
+        self._describe(contest, alternatives)
         return self
+
+    @serial_blas()
+    def labels_at(self, n_clusters: int) -> Ints:
+        """The training rows in that many clusters, as a fit with this `n_clusters` gives them."""
+        check_is_fitted(self, "predictor_")
+        check_number("n_clusters", n_clusters, at_least=1, at_most=MOST_CLUSTERS, whole=True)
+        if n_clusters == self.n_clusters_:
+            return self.labels_.copy()
+        if not hasattr(self, "_levels"):
+            raise ValueError("labels_at needs the training rows, which a pickle does not hold.")
+        self._check_count(n_clusters)
+        return label_all_rows(self._levels, n_clusters)[2]
 
     def predict_confidence(self, X: Matrix) -> Floats:
         """The confidence in the cluster that `predict` gives each row, as in `confidence_`."""
         X = self._new_rows(X)
         return self.predictor_.confidence(X)
 
-    def _contest(self, rows: Matrix, weights: Floats, seed: int) -> tuple[list[Candidate], Scores]:
-        """The candidates, with a single cluster last where that is allowed, and their scores."""
-        terrain = KnnGraph.of(continuous_rows(rows), NEIGHBOURS)
-        court, pool = Criterion(terrain, weights), Pool(rows, terrain, seed)
-        methods = list(METHODS if self.methods is None else self.methods)
-        candidates = []
-        if self.n_clusters is None:
-            most = len(
-                distinct_rows(rows, max(2, min(_MOST_CLUSTERS, len(weights) // _LEAST_MEAN_SIZE)))
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy of the whole table must not travel unseen inside a pickle."""
+        state = super().__getstate__()
+        return {name: value for name, value in state.items() if name != "_levels"}
+
+    def _methods(self) -> list[Method] | None:
+        if self.methods is None:
+            return None
+        chosen = select_methods(list(self.methods))
+        return [
+            method for method in chosen if not isinstance(method.estimator, AutoCluster)
+        ] or None
+
+    def _check_count(self, k: int) -> None:
+        X = self._levels.counted
+        check_enough_rows(X, k)
+        if k * (self.min_cluster_size or 1) > X.shape[0]:
+            raise ValueError(
+                f"{k} cluster(s) of at least {self.min_cluster_size:,} rows "
+                f"({parameter('min_cluster_size')}) need more than the table's {X.shape[0]:,} rows."
             )
-            candidates = _search(pool, court, methods, most)
-        elif self.n_clusters > 1:
-            request = [(method, self.n_clusters) for method in methods]
-            candidates = pool.fit(request) or pool.fit([("k-means", self.n_clusters)])
-        if self.n_clusters in (None, 1):
-            candidates.append(Candidate("one cluster", np.zeros(len(weights), np.intp)))
-        return candidates, court.verdict([candidate.labels for candidate in candidates])
+
+    def _alternatives(self, counts: range) -> pd.DataFrame:
+        """Each k is that of the bulk plus the number of rare groups."""
+        assert self.structure_ is not None
+        levels = self._levels
+        n_rare = min(len(levels.rare.radii), counts[-1] - 1)
+        of_bulk = range(counts.start - n_rare, counts.stop - n_rare, counts.step)
+        several = of_bulk[len(range(of_bulk.start, 2, of_bulk.step)) :]
+        has_clusters = self.structure_.has_clusters
+        if n_rare and 1 in of_bulk:  # they are evidence for themselves, not for the bulk
+            bulk = levels.X[levels.rows[:_TESTED_ROWS]]
+            has_clusters = structure_test(bulk, self.random_state).p_value < _CLEAR_P_VALUE
+        table, at_limit = levels.scout(several if has_clusters else several[:_FEW_SEGMENTS])
+        table = pd.concat(
+            [table[:1], table[1:].sort_values("dip", ascending=False, kind="stable")],
+            ignore_index=True,
+        )
+        if 1 in of_bulk or table.empty:
+            whole = pd.DataFrame(
+                {"n_clusters": [max(1, of_bulk[0])], "score": 0.0, "vote": 0.0, "dip": 0.0}
+            )
+            parts = [table, whole] if has_clusters else [whole, table]
+            table = pd.concat([part for part in parts if len(part)], ignore_index=True)
+        if at_limit and has_clusters and counts[-1] == MOST_CLUSTERS and table["n_clusters"][0] > 5:
+            message = (
+                f"The search for the number of clusters ended at its limit of "
+                f"{table['n_clusters'][0] + n_rare:,}; there may be more. Give "
+                f"{parameter('n_clusters')} to ask for them."
+            )
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+        return table.assign(n_clusters=table["n_clusters"] + n_rare)
+
+    def _describe(self, contest: Contest | None, alternatives: pd.DataFrame | None) -> None:
+        k = self.n_clusters_
+        self.winner_ = AutoCluster(k, random_state=self.random_state)
+        table = pd.DataFrame({"method": ["one cluster" if k == 1 else "rare groups"]})
+        table = table.assign(representation=AS_GIVEN, n_clusters=k, score=1.0, vote=1.0)
+        dip = float(k > 1)
+        if contest is not None:
+            winner, found = contest.winner, contest.candidates
+            table = pd.DataFrame(
+                {
+                    "method": [each.entry.method.name for each in found],
+                    "representation": [each.view.representation.name for each in found],
+                    "n_clusters": k,
+                    "score": contest.scores.scores,
+                    "vote": contest.scores.votes,
+                }
+            ).sort_values("score", ascending=False, kind="stable", ignore_index=True)
+            names = [winner.view.representation.name]
+            self.winner_.set_params(methods=[winner.entry.method], representations=names)
+            dip = winner.partition.shares @ winner.partition.dips
+        self.candidates_ = table
+        self.method_, self.representation_ = table["method"][0], table["representation"][0]
+        only = pd.DataFrame({"n_clusters": [k], "score": 1.0, "vote": 1.0, "dip": dip})
+        self.alternatives_ = only if alternatives is None else alternatives
 
 
-def _sample(
-    X: Matrix, weights: Floats | None, n_clusters: int, rng: np.random.Generator
-) -> tuple[Ints, Floats]:
-    """The rows on which to choose, with their weights. Small far groups are among them."""
-    sample, sample_weights = survey_rows(X, weights, SAMPLE_ROWS, rng)
-    if X.shape[0] > SAMPLE_ROWS:
-        remote = coreset(X, weights, SAMPLE_ROWS // 2)[0]
-        sample = np.r_[sample, remote[stray_rows(X[sample], X[remote])]]
-        if len(distinct_rows(X[sample], n_clusters)) < n_clusters:  # nearly all rows are alike
-            sample = np.r_[sample, distinct_rows(X, n_clusters)]
-    return sample, np.r_[sample_weights, np.ones(len(sample) - len(sample_weights))]
-
-
-def _search(pool: Pool, court: Criterion, methods: list[str], most: int) -> list[Candidate]:
-    """Let quick methods try every number of clusters, and all methods the most promising ones."""
-    scouts = {name: _SCOUTS[name] for name in methods if name in _SCOUTS} or {methods[0]: most}
-    for reach in _ROUNDS:
-        requests = [
-            (name, k) for name, far in scouts.items() for k in range(2, min(far, reach, most) + 1)
-        ]
-        if not (scouted := pool.fit(requests)):
-            return []
-        evidence = court.verdict([candidate.labels for candidate in scouted]).evidence["evidence"]
-        many = np.array([candidate.n_clusters > reach * 2 / 3 for candidate in scouted])
-        if not (evidence[many] > evidence.max() / 2).any():
-            break
-    by_promise = dict.fromkeys(scouted[i].n_clusters for i in np.argsort(-evidence, kind="stable"))
-    return pool.fit(dict.fromkeys([*product(methods, list(by_promise)[:_SHORTLIST]), *requests]))
-
-
-def _ranking(candidates: list[Candidate], verdict: Scores) -> pd.DataFrame:
-    table = pd.DataFrame(
-        {
-            "method": [candidate.method for candidate in candidates],
-            "n_clusters": [candidate.n_clusters for candidate in candidates],
-            "score": verdict.scores,
-            **verdict.evidence,
-        }
-    )
-    return table.drop(columns="coverage").sort_values("score", ascending=False, kind="stable")
-
-
-def _alternatives(ranking: pd.DataFrame) -> pd.DataFrame:
-    best = ranking.drop_duplicates("n_clusters")
-    runners_up = best.iloc[1:].sort_values("valley", ascending=False, kind="stable")
-    return pd.concat([best.iloc[:1], runners_up], ignore_index=True)
-
-
-def likely_cluster_count(X: Matrix, seed: int) -> int:
-    """The best number of clusters above one, found without labels."""
-    check_enough_rows(X, 2)
-    counts = AutoCluster(random_state=seed).fit(X).alternatives_["n_clusters"]
-    return int(next((count for count in counts if count > 1), 2))
+def likely_cluster_count(X: Matrix, seed: int, counts: range = SEVERAL) -> int:
+    """The best of these numbers of clusters, found without labels."""
+    return AutoCluster(counts, random_state=seed).fit(X).n_clusters_
 
 
 register(
@@ -247,7 +258,7 @@ register(
         "Auto",
         AutoCluster(),
         family="automatic",
-        summary="Chooses the method, its parameters and k without labels",
+        summary="Chooses the representation, the method and k without labels",
         repeated=False,
-    ),
+    )
 )

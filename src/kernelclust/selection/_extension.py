@@ -1,19 +1,25 @@
 """From a partition of a sample to a rule that labels any row, with a confidence."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kernelclust._criterion.partitions import fit_gaussians
+from kernelclust._criterion.rare_groups import Balls
 from kernelclust._numerics.neighbours import nearest_neighbours
 from kernelclust._numerics.predictors import NearestCentre, NeighbourVote, Predictor
+from kernelclust._numerics.representation import Representation
 from kernelclust._utils.arrays import Floats, Ints, Matrix, dense
-from kernelclust._utils.labels import indicators
-from kernelclust._utils.threads import row_slices
+from kernelclust._utils.labels import NOISE, appearance_order, indicators
+from kernelclust._utils.threads import parallel_map, row_slices
+from kernelclust.selection._levels import Levels
+from kernelclust.selection._search import Contest, with_least_size
 
 _MOST_GAUSSIAN_COLUMNS = 64
+_MOST_GAUSSIANS = 50
 _MOST_REFIT_CELLS = 2**23
+_BLOCK_CELLS = 2**21
 _SLACK = 0.002  # the share of rows that a simpler rule may lose
 _WITNESSES = 5
 _MOST_WITNESSES = 1024
@@ -26,18 +32,82 @@ def _centres(X: Matrix, labels: Ints) -> Predictor:
 
 
 def _gaussians(X: Matrix, labels: Ints) -> Predictor:
-    return fit_gaussians(dense(X), dense(indicators(labels).T), one_shape=False)
+    return fit_gaussians(dense(X), dense(indicators(labels).T))
 
 
-def extend(X: Matrix, sample: Ints, labels: Ints, coverage: float) -> Predictor:
-    """The simplest rule that repeats `labels` on the rows `sample` and carries them to the rest.
+def label_all_rows(levels: Levels, k: int) -> tuple[Contest | None, "Represented", Ints]:
+    """The contest for the bulk if it is split, the rule that k clusters give, and its labels."""
+    X, least_size = levels.X, levels.options.min_cluster_size
+    n_rare = min(len(levels.rare.radii), k - 1)
+    rare = Balls(levels.rare.centres[:n_rare], levels.rare.radii[:n_rare])
+    contest, predictor = None, Represented(None, None, rare, np.arange(k))
+    if k - n_rare > 1:
+        search, sample = levels.search(k - n_rare)
+        contest = search.contest(k - n_rare)
+        view, labels = contest.winner.view, contest.winner.partition.labels
+        more = levels.rows[: _MOST_REFIT_CELLS // (X.shape[1] + k)]
+        coverage = min(1.0, len(sample) / len(levels.rows))
+        rule = _simplest_rule(view.rows, labels, coverage, lambda: view.representation(X[more]))
+        rivals = [each.partition.labels for each in contest.candidates]
+        endorsed = endorse(rule, view.rows, labels, rivals, contest.scores.votes)
+        predictor = replace(predictor, representation=view.representation, rule=endorsed)
+    labels = predictor.labels(X)
+    sizes = np.bincount(labels, minlength=k)
+    if predictor.representation and 0 < sizes.min() < least_size:  # the sample only estimates sizes
+        labels = with_least_size(predictor.representation(X), labels, least_size)
+    sizes = np.bincount(labels[levels.counted_rows], minlength=k)
+    first_rows = np.argsort(appearance_order(labels[levels.rows], k))
+    numbers = np.argsort(np.lexsort((first_rows, -sizes)))
+    return contest, replace(predictor, numbers=numbers), numbers[labels]
+
+
+@dataclass(frozen=True)
+class Represented:
+    """Rare groups first; for the other rows, a rule in a representation, if they are split."""
+
+    representation: Representation | None
+    rule: "Endorsed | None"
+    rare: Balls
+    numbers: Ints  # of the rare groups, then of the rule's clusters
+
+    @property
+    def holds_rows(self) -> bool:
+        return self.rule is not None and self.rule.holds_rows
+
+    def labels(self, X: Matrix) -> Ints:
+        rare = self.rare.labels(X)
+        bulk = len(self.rare.radii) + self._by_blocks(X, lambda rule, rows, _: rule.labels(rows), 0)
+        return np.asarray(self.numbers[np.where(rare == NOISE, bulk, rare)])
+
+    def memberships(self, X: Matrix) -> None:
+        return None
+
+    def confidence(self, X: Matrix, labels: Ints | None = None) -> Floats:
+        own = np.argsort(self.numbers)[self.labels(X) if labels is None else labels]
+        own -= len(self.rare.radii)
+        found = self._by_blocks(X, lambda rule, rows, at: rule.confidence(rows, own[at].clip(0)), 1)
+        return np.where(own < 0, 1.0, found)
+
+    def _by_blocks(
+        self, X: Matrix, function: Callable[["Endorsed", Floats, slice], Floats], unsplit: int
+    ) -> Floats:
+        rule, represent = self.rule, self.representation
+        if rule is None or represent is None:
+            return np.full(X.shape[0], unsplit)
+        blocks = row_slices(X.shape[0], int(np.clip(_BLOCK_CELLS // X.shape[1], 1024, 16_384)))
+        return np.concatenate(parallel_map(lambda at: function(rule, represent(X[at]), at), blocks))
+
+
+def _simplest_rule(
+    rows: Floats, labels: Ints, coverage: float, more: Callable[[], Floats]
+) -> Predictor:
+    """The simplest rule that repeats the labels of a sample and carries them to the other rows.
 
     `coverage` is the share of all rows that the sample holds. Centres and Gaussians are refitted
-    on all rows that they label; a vote of neighbours follows any shape.
+    on `more` rows; a vote of neighbours follows any shape.
     """
-    rows = X[sample]
     rules: list[Callable[[Matrix, Ints], Predictor]] = [_centres, _gaussians, NeighbourVote]
-    if X.shape[1] > _MOST_GAUSSIAN_COLUMNS:
+    if rows.shape[1] > _MOST_GAUSSIAN_COLUMNS or labels.max() >= _MOST_GAUSSIANS:
         rules.remove(_gaussians)
     held_out = np.arange(len(labels)) % 5 == 4
     held_out[np.unique(labels, return_index=True)[1]] = False
@@ -52,13 +122,14 @@ def extend(X: Matrix, sample: Ints, labels: Ints, coverage: float) -> Predictor:
         carried = rule(rows[~held_out], labels[~held_out]).labels(rows[held_out])
         return coverage * share + (1 - coverage) * float(np.mean(carried == labels[held_out]))
 
-    fidelities = np.array([fidelity(rule) for rule in rules])
-    rule = rules[np.argmax(fidelities >= fidelities.max() - _SLACK)]
+    fidelities: list[float] = []
+    while len(fidelities) < len(rules) and max(fidelities, default=0) < 1 - _SLACK:
+        fidelities.append(fidelity(rules[len(fidelities)]))
+    rule = rules[np.argmax(np.array(fidelities) >= max(fidelities) - _SLACK)]
     fitted = rule(rows, labels)
     if coverage == 1 or rule is NeighbourVote:
         return fitted
-    if rule is _gaussians:  # they need a dense column of memberships for each cluster
-        X = X[:: 1 + X.shape[0] * (X.shape[1] + labels.max()) // _MOST_REFIT_CELLS]
+    X = more()
     everywhere = fitted.labels(X)
     complete = len(np.unique(everywhere)) > labels.max()
     return rule(X, everywhere) if complete else fitted

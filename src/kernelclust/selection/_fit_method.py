@@ -1,12 +1,13 @@
 """Fitting one method, whichever it is, so that it labels every row and new rows too."""
 
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any
 
-from kernelclust._criterion.scores import judge
+from kernelclust._criterion.criterion import scorer
 from kernelclust._numerics.predictors import Predictor
 from kernelclust._utils.arrays import Ints, Matrix
-from kernelclust._utils.checks import check_enough_rows, check_number
+from kernelclust._utils.checks import check_enough_rows, check_number, distinct_rows
 from kernelclust._utils.sampling import Seed, draw_seeds
 from kernelclust._utils.threads import parallel_map
 from kernelclust._warnings import ignored_warnings
@@ -15,7 +16,7 @@ from kernelclust.methods._grids import Params, Scales
 from kernelclust.methods._method import describe, seeded
 from kernelclust.methods._registry import find_method
 from kernelclust.metrics._rows import checked_rows
-from kernelclust.selection._auto_cluster import likely_cluster_count
+from kernelclust.selection._auto_cluster import SEVERAL, AutoCluster, likely_cluster_count
 
 _AUTOMATIC = ("sigma", "m", "lam")
 
@@ -59,7 +60,7 @@ def fit_method(
     method: Any,
     /,
     X: Matrix,
-    n_clusters: int | None = None,
+    n_clusters: int | range | None = None,
     *,
     random_state: Seed = 0,
     **params: Any,
@@ -71,20 +72,27 @@ def fit_method(
     method : str, Method or scikit-learn clusterer
         A name from `kernelclust methods`, in any case.
     X : array-like or sparse matrix of shape (n_rows, n_columns)
-    n_clusters : int, optional
-        If a named method needs it and it is not given, `AutoCluster` chooses it. A method
-        that takes no such number, such as DBSCAN, gets the setting that comes nearest to it.
+    n_clusters : int or range, optional
+        From a range, or from 2 up where a named method needs one, `AutoCluster` chooses it. A
+        method that takes no such number, such as DBSCAN, gets the setting that comes nearest.
     random_state : int, Generator or None, default=0
     **params
         Parameters of the estimator.
     """
     chosen = find_method(method)
     chosen.with_values(params).check()
-    check_number("n_clusters", n_clusters, at_least=1, whole=True, also=[None])
+    if not isinstance(n_clusters, range):
+        check_number("n_clusters", n_clusters, at_least=1, whole=True, also=[None])
     X, notes = checked_rows(X), []
     (seed,) = draw_seeds(random_state, 1)
-    if n_clusters is None and chosen.needs_k and isinstance(method, str):
-        n_clusters = likely_cluster_count(X, seed)
+    given = list(params)
+    is_named = isinstance(method, str)
+    if isinstance(chosen.estimator, AutoCluster) and not isinstance(n_clusters, Integral):
+        if n_clusters or (is_named and len(distinct_rows(X, 2)) > 1):
+            params = {"n_clusters": n_clusters or SEVERAL, **params}
+        n_clusters = None
+    elif isinstance(n_clusters, range) or (n_clusters is None and chosen.needs_k and is_named):
+        n_clusters = likely_cluster_count(X, seed, SEVERAL if n_clusters is None else n_clusters)
         notes.append(f"{chosen.name} needs a number of clusters; AutoCluster chose {n_clusters}.")
     check_enough_rows(X, n_clusters or 1)
 
@@ -93,8 +101,8 @@ def fit_method(
 
     def fit_at(point: Params) -> Fit:
         estimator = seeded(chosen.configure(scales, point), seed)
-        solution = fit_sample(estimator, X, rows, in_row_order=isinstance(method, str))
-        used = _values_used(estimator, [*chosen.grid, *params, *_AUTOMATIC])
+        solution = fit_sample(estimator, X, rows, in_row_order=is_named)
+        used = _values_used(estimator, [*chosen.grid, *given, *_AUTOMATIC])
         fitted = solution.matching_estimator(X)
         return Fit(chosen.name, solution.labels, solution.predictor, fitted, used, len(rows))
 
@@ -128,4 +136,4 @@ def _nearest_count(fits: list[Fit], X: Matrix, n_clusters: int) -> Fit:
     fits = [fit for fit in fits if fit.n_clusters >= min(2, n_clusters)] or fits
     least = min(abs(fit.n_clusters - n_clusters) for fit in fits)
     nearest = [fit for fit in fits if abs(fit.n_clusters - n_clusters) == least]
-    return nearest[judge(X, [fit.labels for fit in nearest]).best]
+    return nearest[scorer(X)([fit.labels for fit in nearest]).best]

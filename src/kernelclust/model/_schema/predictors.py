@@ -1,12 +1,14 @@
 """The model itself, and the predictors of every method outside the c-means engine."""
 
+from kernelclust._criterion.rare_groups import Balls
 from kernelclust._numerics.dissimilarity import Metric, NearestMedoid
 from kernelclust._numerics.predictors import MixtureRule, NearestCentre, NeighbourVote
+from kernelclust._numerics.representation import Representation
 from kernelclust.evaluation._ensemble import EnsembleVote, Tally
 from kernelclust.model._extent import Extent
 from kernelclust.model._model import Model
 from kernelclust.model._schema.records import Migrations, Stored
-from kernelclust.selection._extension import Endorsed
+from kernelclust.selection._extension import Endorsed, Represented
 from kernelclust.svc._contours import Contours
 from kernelclust.svc._sphere import Sphere
 
@@ -18,6 +20,11 @@ RECORDS = {
     "contours": Stored(Contours, "sphere", "anchors", "anchor_labels", "outlier_level"),
     "sphere": Stored(Sphere, "vectors", "coefficients", "sigma", "level"),
     "endorsed": Stored(Endorsed, "rule", "witnesses", "support"),
+    "represented": Stored(Represented, "representation", "rule", "rare", "numbers"),
+    "representation": Stored(
+        Representation, "name", "centre", "axes", "unit_length", "bounds", "logs"
+    ),
+    "balls": Stored(Balls, "centres", "radii"),
     "ensemble-vote": Stored(EnsembleVote, "members", "tally"),
     "tally": Stored(Tally, "cluster_counts", "in_cluster", "in_partition"),
     "mixture": Stored(MixtureRule, "means", "factors", "constants"),
