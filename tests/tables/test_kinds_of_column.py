@@ -124,6 +124,8 @@ def test_a_region_has_axes_east_and_north_and_survives_a_failed_look_up():
         ("phone number", 5 * 10**9 + draw(range(90_000)), "id"),
         ("zip_code", 10_000 + draw(range(80_000)), "id"),
         ("Region", draw([1, 2, 3]), "category"),
+        ("opens", ["10:00"] * N, "date"),
+        ("note", [f"我的卡在第{at}天丢失了" for at in range(N)], "text"),
         ("hour", np.arange(N) % 24, "cycle"),
         ("month", draw(range(1, 13)), "cycle"),
         ("hours", draw(range(24)), "number"),

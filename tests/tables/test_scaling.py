@@ -42,6 +42,14 @@ def test_other_columns_beside_a_shared_scale_are_brought_to_it(kind):
     assert X[:, -1].var() == pytest.approx(block.var(axis=0).mean())
 
 
+def test_a_measurement_beside_components_is_told_by_its_mean():
+    block = SHARED["components"] / 5
+    X = np.c_[block, RNG.normal(40, 8, 400), np.exp(10 + normal(400))]
+    features = TablePreparer().fit_transform(X)
+    np.testing.assert_array_equal(features[:, :20], block)
+    np.testing.assert_allclose(features[:, 20:].var(axis=0), block.var(axis=0).mean())
+
+
 def test_a_sparse_matrix_is_prepared_as_its_dense_form():
     prepared = [TablePreparer().fit_transform(X) for X in (COUNTS, sparse.csr_array(COUNTS))]
     np.testing.assert_array_equal(*prepared)

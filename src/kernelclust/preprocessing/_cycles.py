@@ -49,7 +49,7 @@ def period_of(values: Values) -> float | None:
     if _AMOUNT_WORDS.intersection(words):
         return None
     if values.holds_times:
-        return HOURS
+        return HOURS if len(values.levels.names) > 2 else None
     period = _PERIODS.get(" ".join(words[-3:])) or _PERIODS.get("".join(words[-1:]))
     if not period or values.numbers is None or len(np.unique(numbers := values.ordered)) < 3:
         return None

@@ -89,7 +89,7 @@ def _coded(
         coding, steps = VectorCoding.fit(cells), [f"vectors of {cells.shape[1]:,} numbers"]
         unit *= np.sqrt(cells.shape[1])
     elif column.role == "cycle":
-        period = choices.get("cycles") or period_of(values) or 1
+        period = choices.get("cycles") or period_of(values)
         coding = CycleCoding.fit(cells, period)
         steps = ["a time of day" if values.holds_times else f"a cycle of {period:g}"]
     elif column.partner:

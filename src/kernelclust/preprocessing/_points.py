@@ -21,9 +21,8 @@ class PointCoding:
 
     def standardised(self, content: Any) -> Self:
         points = self.points(content)
-        points = points[~np.isnan(points).any(axis=1)]
-        spread = float(np.sqrt(points.var(axis=0).sum()))
-        return replace(self, centre=points.mean(axis=0), spread=spread if spread > 1e-12 else 1.0)
+        centre, spread = np.nanmean(points, axis=0), np.sqrt(np.nanvar(points, axis=0).sum())
+        return replace(self, centre=centre, spread=float(spread) if spread > 1e-12 else 1.0)
 
     @property
     def n_features(self) -> int:

@@ -43,6 +43,8 @@ _SAMPLE = 500
 
 _DATE_WORDS = {"date", "datum", "timestamp", "dob", "born", "created", "updated", "joined"}
 _KIND_WORDS = {"region", "zone", "district", "country", "channel", "type", "category", "status"}
+# Chinese and Japanese have no spaces, and about two characters to a word.
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _TIME = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?\s?(?:[ap]m)?\s?(?:z|utc|[-+]\d\d:?\d\d)?"
 _DATE = re.compile(
@@ -149,7 +151,7 @@ def _role_of_words(values: Values) -> tuple[Role, str]:
     spellings = pc.value_counts(values.text.drop_null())
     counts = np.asarray(spellings.field("counts"))
     sample = spellings.field("values")[:_SAMPLE].to_pylist()
-    wordy = np.mean([len(cell.split()) for cell in sample]) >= 4
+    wordy = np.mean([len(_WORD.findall(cell)) for cell in sample]) >= 4
     if wordy and len(counts) > 2 and np.mean(counts == 1) >= 1 / 3:
         return "text", "free text"
     # Uniting spellings is slow and changes nothing where there are very many.

@@ -43,12 +43,14 @@ def shared_scale(columns: list[Values]) -> SharedScale:
     # Components and embeddings lie around zero, which tells them from measurements.
     centred = np.median(np.abs(means) - _CENTRED * deviations) < 0
     if centred:
-        inside &= deviations <= deviations[np.abs(means) < deviations].max()
+        inside &= deviations <= deviations[inside & (np.abs(means) < deviations)].max(initial=0)
+    if inside.mean() < 1 - _MOST_STRAYS:
+        return SharedScale()
     if centred or len(columns) >= MANY_COLUMNS:
         low, high = np.quantile(deviations[inside], [0.25, 0.9])
     else:
         low, high = deviations.min(), deviations.max()
-    if high > _ALIKE * low or inside.mean() < 1 - _MOST_STRAYS:
+    if high > _ALIKE * low:
         return SharedScale()
     return SharedScale(
         frozenset(name for name, shares in zip(varied, inside, strict=True) if shares),
