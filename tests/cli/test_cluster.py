@@ -150,3 +150,55 @@ def test_users_text_stays_text(run, shop):
     assert "\x1b" not in outcome.out
     assert "<script>" not in Path("result/report.html").read_text(encoding="utf-8")
     assert not pd.read_csv("result/labels.csv")["customer"].str.startswith("=").any()
+
+
+def test_like_keeps_names_and_may_replace_the_result_that_it_follows(run, shop):
+    run("cluster", "shop.csv", *QUICK, "--name", "1=Big = good", "--out", "result")
+    before = pd.read_csv("result/labels.csv").set_index("customer")
+    shop[::-1].to_csv("later.csv", index=False)
+    outcome = run("cluster", "later.csv", "--like", "result", "--out", "result", "--force")
+    assert "100% keep their cluster" in outcome.out
+    after = pd.read_csv("result/labels.csv").set_index("customer").loc[before.index]
+    assert list(after["cluster"]) == list(before["cluster"])
+    assert set(after["cluster_name"][after["cluster"] == 1]) == {"Big = good"}
+    assert run("cluster", "shop.csv", "--name", "big", "--out", "new").is_refusal("0=Regulars")
+
+
+def test_assign_can_add_its_columns_to_the_input(run, shop):
+    run("cluster", "shop.csv", *QUICK, "--out", "result")
+    shop.assign(Cluster="mine").to_csv("later.csv", index=False)
+    run("assign", "result", "later.csv", "--with-input", "--out", "new.csv")
+    new, labels = pd.read_csv("new.csv"), pd.read_csv("result/labels.csv")
+    assert list(new) == [*shop, "Cluster (2)", *labels.columns[1:]]
+    pd.testing.assert_frame_equal(new[list(shop)], shop)
+    pd.testing.assert_frame_equal(new[list(labels)], labels)
+
+
+def test_assign_can_fail_on_drift(run, shop):
+    run("cluster", "shop.csv", *QUICK, "--out", "result")
+    assert run("assign", "result", "shop.csv", "--fail-on-drift", "--out", "same.csv").status == 0
+    shop.assign(spend=shop["spend"] / 1000).to_csv("later.csv", index=False)
+    outcome = run("assign", "result", "later.csv", "--fail-on-drift", "--out", "new.csv")
+    assert (outcome.status, Path("new.csv").exists()) == (3, False)
+    assert "'spend' has drifted" in outcome.err
+
+
+def test_a_users_own_profile_is_found_before_the_work_begins(run):
+    Path("result").mkdir()
+    Path("result/profile.csv").write_text("mine")
+    assert run("cluster", "absent.csv", "--force", "--out", "result").is_refusal("profile.csv")
+
+
+def test_a_comparisons_commands_run_when_pasted(run, shop):
+    shop.to_csv("my shop.csv", index=False)
+    methods = ("--methods", "FCM-I-fs", "K-medoids", "DBSCAN", "--distances", "manhattan")
+    flags = ("--label", "kind", *methods, "--drop", "age", "--repeats=1", "-k3", "--na", "-999")
+    run("compare", "my shop.csv", *flags, "--out", "compared")
+    commands = summary_in("compared")["datasets"][0]["commands"]
+    assert len(commands) == 3
+    assert "Fuzzy c-means in the kernel" in Path("compared/report.html").read_text("utf-8")
+    for each in commands:
+        summary = json.loads(run(*shlex.split(each["command"])[1:], "--json").out)
+        assert summary["method"]["name"] == each["method"]
+        assert [c["name"] for c in summary["data"]["columns"] if c["used"]] == ["spend", "visits"]
+    assert run(*shlex.split(summary_in("compared")["rerun"])[1:]).status == 0

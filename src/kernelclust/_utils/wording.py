@@ -42,19 +42,22 @@ def date(days_since_1970: float) -> str:
 class Style(NamedTuple):
     """How the numbers of a column are written."""
 
-    kind: str = "number"  # or "year", or "date" for days since 1970
+    kind: str = "number"  # or "year", "angle", "date" for days since 1970, or "rating" for ranks
     unit: str = ""
+    levels: tuple[str, ...] = ()  # of a rating, from rank 1
 
     @property
     def words(self) -> tuple[str, str, str, str]:
-        if self.kind == "number":
-            return "low", "high", "below", "above"
-        return "early", "late", "before", "after"
+        if self.kind in ("date", "year"):
+            return "early", "late", "before", "after"
+        return "low", "high", "below", "above"
 
     def text(self, value: float, spread: float = 0) -> str:
         """With figures enough to show a difference of `spread`, as of 51.503 from 51.507."""
         if self.kind == "date" or math.isnan(value):
             return date(value)
+        if self.levels:
+            return f"“{printable(self.levels[round(value) - 1])}”"
         digits = 3 + int(math.log10(max(abs(value) / spread, 1))) if spread else 3
         figures = f"{value:.0f}" if self.kind == "year" else number(value, min(digits, 15))
         if self.unit.endswith(tuple("$€£¥₹")):

@@ -203,7 +203,7 @@ def segment(request: Request, announce: Announce = lambda step: None) -> Segment
     profile = Profile(
         columns, fit.labels, totals=not source.n_elsewhere, show_rows=request.show_rows
     )
-    rules = find_rules(raw_columns(source.frame, rows.kept, columns), fit.labels, source.dates)
+    rules = find_rules(raw_columns(source, rows), fit.labels, source.dates)
     files: dict[str, Callable[[Path], object]] = {
         LABELS_FILE: partial(write_csv, all_labels),
         MODEL_FILE: partial(save, model),

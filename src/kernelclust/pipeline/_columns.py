@@ -49,14 +49,23 @@ def readable_columns(source: Source, rows: Prepared) -> Columns:
             content = None if content is None else pd.Series(content[rows.kept])
         if content is None or not (is_numeric(content) or content.dtype == "category"):
             continue
-        values[name], label = content.array, name if column.role == "label" else label
-        if is_numeric(content):
+        if levels := _scale(column.coding):
+            ranks = content.cat.set_categories(levels).cat.codes + 1.0
+            content, styles[name] = ranks.where(ranks > 0), Style("rating", levels=levels)
+        elif is_numeric(content):
             unit = "" if is_numeric(cells.column) or not cells.numerals else cells.numerals.unit
             kind = "date" if role == "date" else "year" if _are_years(content) else "number"
             styles[name] = Style(kind, units.get(name, unit))
+        values[name], label = content.array, name if column.role == "label" else label
     used = [each.name for each in source.preparer.columns_ if each.used and each.name in values]
     table = pd.DataFrame(values, index=pd.RangeIndex(len(rows.X)), copy=False)
     return Columns(table, styles, used, label)
+
+
+def _scale(coding: Any) -> tuple[str, ...]:
+    """A rating's answers, lowest first, without those such as "don't know"."""
+    ranked = zip(getattr(coding, "ratings", ()), getattr(coding, "levels", ()), strict=False)
+    return tuple(level for _, level in sorted(pair for pair in ranked if not np.isnan(pair[0])))
 
 
 def _role_of_label(cells: Values) -> str:

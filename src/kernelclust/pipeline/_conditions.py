@@ -8,6 +8,7 @@ import pandas as pd
 
 from kernelclust._utils.arrays import Bools
 from kernelclust._utils.wording import date, printable
+from kernelclust.pipeline._columns import FEWEST_ROWS
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class Range:
     def __and__(self, other: Self) -> Self:
         low, high = max(self.low, other.low), min(self.high, other.high)
         return replace(self, low=low, high=high, missing=self.missing and other.missing)
+
+    def shortest(self, values: "pd.Series[Any]") -> Self:
+        return self
 
     def holds(self, values: "pd.Series[Any]") -> Bools:
         within = values.between(self.low, self.high, inclusive="left")
@@ -68,6 +72,14 @@ class Among:
                 first.values, second.values
             )
         return replace(first, values=values, missing=self.missing and other.missing)
+
+    def shortest(self, values: "pd.Series[Any]") -> Self:
+        """Naming what the value is, in place of what it is not, where that takes no longer."""
+        if not self.negated or len(values.cat.categories) > 2 * len(self.values):
+            return self
+        rest = values.value_counts().drop(list(self.values))
+        named = replace(self, values=frozenset(rest.index), negated=False)
+        return self if (rest < FEWEST_ROWS).any() else named
 
     def holds(self, values: "pd.Series[Any]") -> Bools:
         return np.where(values.isna(), self.missing, values.isin(self.values) != self.negated)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from kernelclust._utils.arrays import Floats, Ints
 from kernelclust._utils.labels import NOISE
-from kernelclust._utils.wording import date, percent
+from kernelclust._utils.wording import date, percent, score
 from kernelclust.pipeline._columns import FEWEST_ROWS, Columns
 
 _MOST_CATEGORIES = 100  # of a column; the rest are pooled
@@ -52,6 +52,9 @@ class Profile:
             apart = (self._figures[:, :-1] - self._figures[:, -1:]) / self._spreads[:, None]
         apart = np.nan_to_num(apart, posinf=0, neginf=0)
         lines = self._keys.assign(between=apart**2 @ self._sizes[:-1])[self._spreads > 0]
+        # A line that repeats another, such as "no internet" for each add-on, is shown once.
+        repeats = pd.DataFrame(self._figures[lines.index]).duplicated().to_numpy()
+        lines = lines[~(repeats & lines["column"].duplicated(keep=False))]
         lines = lines[lines["category"] != _OTHER].sort_values("between", ascending=False)
         lines = lines.groupby("column", sort=False).head(_MOST_SHOWN_CATEGORIES)
         lines = lines.assign(
@@ -65,6 +68,7 @@ class Profile:
         )[:_MOST_SHOWN]
         return {
             "clusters": self.clusters,
+            "scales": sorted({style.levels for style in self._columns.styles.values()} - {()}),
             "n_columns_not_shown": lines["column"].nunique() - shown["column"].nunique(),
             "lines": [
                 {**line, "texts": self._texts(at), "deviations": apart[at].round(2)}
@@ -96,6 +100,8 @@ class Profile:
         if self._keys["statistic"].iat[at] == "share":
             return list(map(percent, figures))
         style = self._columns.styles[str(name)]
+        if style.levels:
+            return list(map(score, figures))
         return [style.text(each, self._spreads[at]) for each in figures]
 
     def _sums(self, weights: Any) -> Floats:
@@ -104,13 +110,17 @@ class Profile:
 
     def _numbers(self, values: "pd.Series[Any]") -> Iterator[tuple[str, str, Floats, float]]:
         numbers = values.to_numpy(float)
-        missing, kind = np.isnan(numbers), self._columns.styles[str(values.name)].kind
+        missing, style = np.isnan(numbers), self._columns.styles[str(values.name)]
         n_missing = self._sums(missing) if missing.any() else np.zeros_like(self._sizes)
         known, totals = self._sizes - n_missing, self._sums(np.where(missing, 0, numbers))
-        statistic = f"mean, in days since {date(0)}" if kind == "date" else "mean"
+        statistic = {"date": f"mean, in days since {date(0)}", "rating": "mean rank"}.get(
+            style.kind, "mean"
+        )
         yield statistic, "", totals / np.where(known, known, np.nan), float(values.std(ddof=0))
-        if kind == "number":
+        if style.kind == "number":
             yield "total", "", totals, np.nan
+        for rank, level in enumerate(style.levels, 1):
+            yield self._share(level, self._sums(numbers == rank), shown=False)
         if missing.any():
             yield self._share(_MISSING, n_missing, shown=bool(missing.mean() >= 0.02))
 

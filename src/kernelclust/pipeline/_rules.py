@@ -14,13 +14,15 @@ from sklearn.tree import DecisionTreeClassifier
 
 from kernelclust._utils.arrays import Floats, Ints
 from kernelclust._utils.sampling import generator, sample_indices, stratified_sample
-from kernelclust.io._frames import is_numeric
-from kernelclust.pipeline._columns import FEWEST_ROWS, Columns
+from kernelclust.io._frames import is_dated, is_numeric
+from kernelclust.pipeline._columns import FEWEST_ROWS
 from kernelclust.pipeline._conditions import Among, Range
+from kernelclust.pipeline._source import Source
+from kernelclust.preprocessing._recipe import Prepared
 
 _MOST_LEAVES = 16  # or two for each cluster, if that is more
 _GROWN = 6  # times as many leaves, before pruning
-_SLACK = 0.003  # the share of rows that a smaller tree may lose
+_LEAST_GAIN = 0.002  # the share of rows that a leaf must put right to be worth reading
 _HELD_OUT = 0.2
 _MOST_ROWS = 10_000  # to fit to, and to test on
 _MOST_CELLS = 400_000
@@ -42,16 +44,21 @@ class Rules:
         return "\n".join(["CASE", *lines, "END", ""])
 
 
-def raw_columns(frame: pd.DataFrame, kept: Any, columns: Columns) -> pd.DataFrame:
-    """The clustered columns as a database would hold them: every spelling as it is, and codes."""
+def raw_columns(source: Source, rows: Prepared) -> pd.DataFrame:
+    """The clustered columns that SQL can test, as a database holds them, with every spelling."""
     raw: dict[str, Any] = {}
-    for name in columns.used:
-        if name not in columns.styles:
-            raw[name] = pd.Categorical(frame[name][kept])
-        elif columns.styles[name].kind == "date":
-            raw[name] = np.floor(columns.values[name].to_numpy())
-        elif is_numeric(frame[name]):  # SQL would compare numbers in text by the alphabet
-            raw[name] = frame[name].to_numpy(float, na_value=np.nan)[kept]
+    for column in source.preparer.columns_:
+        name, cells = column.name, source.frame[column.name]
+        if not column.used:
+            continue
+        if column.role == "category":
+            raw[name] = pd.Categorical(cells[rows.kept])
+        elif column.role == "date":
+            # As text, only dates that start with the year sort in their order.
+            if is_dated(cells) or cells.dropna().astype(str).str.match(r"\d{4}-\d\d-\d\d").all():
+                raw[name] = np.floor(rows.values[name].to_numpy())
+        elif is_numeric(cells):
+            raw[name] = cells.to_numpy(float, na_value=np.nan)[rows.kept]
     return pd.DataFrame(raw, copy=False)
 
 
@@ -71,7 +78,10 @@ def find_rules(table: pd.DataFrame, labels: Ints, dates: set[str]) -> Rules | No
         for feature, split in _features(values, labels[fitted], name in dates, bool(gappy[name])):
             distinct.setdefault(feature.tobytes(), (feature, split))
     features, splits = zip(*distinct.values(), strict=True)
-    leaves = _leaves(np.column_stack(features), splits, labels[fitted])
+    leaves = [
+        (cluster, {name: each.shortest(table[name]) for name, each in conditions.items()})
+        for cluster, conditions in _leaves(np.column_stack(features), splits, labels[fitted])
+    ]
 
     shown = sample_indices(len(labels), 10 * _MOST_ROWS, generator(0))
     described, n_right = [], 0
@@ -172,16 +182,14 @@ def _leaves(X: Floats, splits: tuple[_Split, ...], labels: Ints) -> list[tuple[i
         .tree_
         for criterion in ("gini", "entropy")
     ]
-    choices = [
-        (len(ends), errors, ends, tree) for tree in grown for errors, ends in _prunings(tree, most)
-    ]
 
-    def n_clusters(choice: Any) -> int:
-        return len(set(choice[3].value[list(choice[2]), 0].argmax(axis=1)))
+    def cost(tree: Any, errors: int, ends: tuple[int, ...]) -> tuple[int, float]:
+        """First that every cluster has a rule, however small it is."""
+        n_clusters = len(set(tree.value[list(ends), 0].argmax(axis=1)))
+        return -n_clusters, errors / len(labels) + _LEAST_GAIN * len(ends)
 
-    least = min(errors for _, errors, *_ in choices)
-    good = [choice for choice in choices if choice[1] <= least + _SLACK * len(labels)]
-    *_, ends, tree = min(good, key=lambda choice: (-n_clusters(choice), *choice[:2]))
+    choices = ((tree, *pruning) for tree in grown for pruning in _prunings(tree, most))
+    tree, _, ends = min(choices, key=lambda choice: cost(*choice))
 
     def walk(node: int, rows: Ints, met: _Conditions) -> Iterator[tuple[int, _Conditions]]:
         if node in ends:
