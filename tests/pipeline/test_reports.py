@@ -44,7 +44,7 @@ def staff():
 def test_the_profile_has_every_column_in_its_own_units(staff):
     profile = staff.profile.set_index(["column", "statistic", "category"])
     assert set(staff.profile["column"]) == {"", *STAFF} - {"email"}
-    assert not profile.loc["bonus", "clustered"].any()
+    assert not profile["clustered"].xs("bonus").any()
 
     def line(*key):
         return list(profile.loc[key, "cluster_0":])

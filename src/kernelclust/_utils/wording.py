@@ -61,7 +61,7 @@ class Style(NamedTuple):
         digits = 3 + int(math.log10(max(abs(value) / spread, 1))) if spread else 3
         figures = f"{value:.0f}" if self.kind == "year" else number(value, min(digits, 15))
         if self.unit.endswith(tuple("$€£¥₹")):
-            return f"{'-' * (value < 0)}{self.unit}{figures.lstrip('-')}"
+            return f"{'-' * figures.startswith('-')}{self.unit}{figures.lstrip('-')}"
         return f"{figures}{' ' * self.unit[:1].isalpha()}{self.unit}"
 
 

@@ -72,10 +72,11 @@ def _role_of_label(cells: Values) -> str:
     """A label may be a quantity, such as the sum spent, in place of classes."""
     if holds_dates(cells):
         return "date"
-    if cells.numbers is None or len(cells.bad_rows) or len(cells.levels.names) <= FEW_VALUES:
+    if cells.numbers is None or len(cells.bad_rows):
         return "category"
-    named = _CLASS_WORDS.intersection(words_of(cells.name))
-    return "category" if named and is_whole(cells.numbers) else "number"
+    named, count = _CLASS_WORDS.intersection(words_of(cells.name)), len(cells.levels.names)
+    are_codes = is_whole(cells.numbers) and (named or count <= FEW_VALUES)
+    return "category" if are_codes or count <= 2 else "number"
 
 
 def _content(cells: Values, role: str) -> Any:
