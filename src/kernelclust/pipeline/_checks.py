@@ -9,7 +9,7 @@ import pandas as pd
 
 from kernelclust import metrics
 from kernelclust._criterion.criterion import Criterion, graph_as_given
-from kernelclust._utils.arrays import Floats, Ints
+from kernelclust._utils.arrays import Bools, Floats, Ints
 from kernelclust._utils.labels import NOISE
 from kernelclust._utils.sampling import stratified_sample
 from kernelclust._warnings import ignored_warnings
@@ -36,10 +36,15 @@ class Checks:
     other_k: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
-def run_checks(request: Request, rows: Floats, fit: Fit, announce: Announce) -> Checks:
+def run_checks(
+    request: Request, rows: Floats, fit: Fit, announce: Announce, missing: Bools | None = None
+) -> Checks:
+    """`missing` marks the values in `rows` that were filled in."""
     announce("Testing for clusters")
     structure = getattr(fit.estimator, "structure_", None)
-    if not isinstance(structure, StructureTest):
+    if missing is not None and missing.any():
+        structure = structure_test(np.where(missing, np.nan, rows), random_state=request.seed)
+    elif not isinstance(structure, StructureTest):
         structure = structure_test(rows, random_state=request.seed)
     sample = stratified_sample(fit.labels, _CHECKED_ROWS)
     X, labels = rows[sample], fit.labels[sample]

@@ -1,32 +1,42 @@
-"""Are there clusters at all? A test against data with one mode and the same correlations."""
+"""Are there clusters at all? Six tests against one group, which share one level."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
-from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy import sparse
+from scipy.special import ndtri
 from sklearn.utils import check_array
+from sklearn.utils.extmath import randomized_svd
 
-from kernelclust._criterion.density_tree import DensityTree
-from kernelclust._criterion.knn_graph import KnnGraph, continuous_rows, survey_rows
-from kernelclust._criterion.valleys import line_counts
-from kernelclust._utils.arrays import Floats, Matrix
-from kernelclust._utils.labels import renumber
-from kernelclust._utils.sampling import Seed, generator
-from kernelclust._utils.threads import parallel_map, serial_blas
-from kernelclust.cmeans._kmeans import kmeans_labels
+from kernelclust._numerics.canonical import distinct_in_order
+from kernelclust._numerics.distances import squared_norms
+from kernelclust._utils.arrays import Bools, Floats, Ints, Matrix, dense
+from kernelclust._utils.sampling import Seed, generator, some_rows
+from kernelclust._utils.threads import serial_blas
+from kernelclust.selection._structure import columns
+from kernelclust.selection._structure.classes import classes
+from kernelclust.selection._structure.lines import (
+    columns_p_value,
+    rare_groups_p_value,
+    shells_p_value,
+)
+from kernelclust.selection._structure.modes import modes
+from kernelclust.selection._structure.simulation import CLEAR
 
 _LEVEL = 0.05
-_SAMPLE_ROWS = 1500
+_BORDERLINE = (_LEVEL / 2, 2 * _LEVEL)
 _LEAST_ROWS = 8
-_AXES = 20
-_SMOOTHING = 7
-_COUNTS = (2, 3, 4, 5, 6, 9, 14)
-_REFERENCES = 16
-_FIRST_REFERENCES = 6
-_CLEAR = 1e-3
-# Few references can agree by luck, the more so as counts are whole numbers.
-_LEAST_SPREADS = np.array([0.45, 0.25])
+_FEW_ROWS = 50
+_SAMPLE_ROWS = 1500
+_NEIGHBOURHOOD_ROWS = 600
+_POOL_CELLS = 1_000_000
+_LINE_ROWS = 10_000
+# Among more columns or variables than these, the steps of single ones leave no gaps.
+_MOST_COLUMNS = 512
+_MOST_VARIABLES = 100
+_STRONG_AXES, _STRONG_SHARE = 5, 0.25  # so many principal axes hold this share of the variance
+_MINOR_SHARE = 0.05  # of the level, for each of four tests; the modes and classes get the rest
 
 
 @dataclass(frozen=True)
@@ -36,13 +46,20 @@ class StructureTest:
     Attributes
     ----------
     p_value : float
-        The chance of valleys this deep in data with one mode.
+        At most the chance that one group would show this much structure.
     statistic : float
-        How far they exceed those of the reference data, in standard deviations.
+        The same in standard deviations of a normal distribution; 0 where `p_value` is 1.
+    n_rows : int
+        The rows that count. Copies of a finely measured row count once.
+    evidence : str or None
+        What was found, where `has_clusters`: "modes", "a dip in one column", "a rare group",
+        "shells", "modes in a neighbourhood" or "classes". Classes may have no dip between them.
     """
 
     p_value: float
     statistic: float
+    n_rows: int
+    evidence: str | None = None
 
     @property
     def has_clusters(self) -> bool:
@@ -51,83 +68,138 @@ class StructureTest:
 
     @property
     def verdict(self) -> str:
-        """The result in words."""
-        return "evidence of clusters" if self.has_clusters else "no evidence of clusters"
+        """The result in words.
+
+        It is "evidence of clusters" where `p_value` is below 0.025, and "borderline" up to 0.1.
+        Past that it is "no evidence of clusters", or under 50 rows "too few rows to tell".
+        """
+        if self.p_value < _BORDERLINE[1]:
+            return "evidence of clusters" if self.p_value < _BORDERLINE[0] else "borderline"
+        return "too few rows to tell" if self.n_rows < _FEW_ROWS else "no evidence of clusters"
 
 
 @serial_blas()
 def structure_test(X: Matrix, random_state: Seed = 0) -> StructureTest:
-    """Test whether the rows have more than one mode.
+    """Test whether the rows form more than one group.
 
-    The valleys in the density of `X` are set against those that chance makes in uniform boxes
-    with the same covariance. A box is the flattest shape with one mode, so it makes the deepest
-    false valleys: skewed, long or heavy-tailed data raise fewer alarms. Gaps that come only from
-    coding categories or rounding do not count.
+    Measured columns are searched for dips in density. Categories, yes/no items, ratings and
+    counts are searched for classes that continuous traits do not explain. Skew, heavy tails,
+    rounding, coding and missing values are no evidence. The order of the rows has no effect.
 
     Parameters
     ----------
     X : array, data frame or sparse matrix of shape (n_rows, n_columns)
-        Past 1,500 rows a sample is tested.
+        NaN is a missing value. The kind of each column is read from its values.
     random_state : int, Generator or None, default=0
+        For the simulated tables. What is measured on `X` does not depend on it.
 
     Returns
     -------
     StructureTest
         With `p_value`, `has_clusters` and `verdict`.
     """
-    X = check_array(X, accept_sparse="csr", dtype=[np.float64, np.float32], input_name="X")
-    rng = generator(random_state)
-    rows = continuous_rows(X[survey_rows(X, None, _SAMPLE_ROWS, rng)[0]])
-    if len(rows) < _LEAST_ROWS or not rows.any():
-        return StructureTest(1.0, 0.0)
-    spreads = _on_axes(rows).std(axis=0)
-
-    def reference(stream: np.random.Generator) -> Floats:
-        return _valleys(stream.uniform(-1, 1, rows.shape) * spreads, stream)
-
-    observed = _valleys(rows, rng)
-    streams = [generator(seed) for seed in rng.integers(2**63, size=_REFERENCES)]
-    references = parallel_map(reference, streams[:_FIRST_REFERENCES])
-    result = _compared(observed, np.array(references))
-    if result.p_value < _CLEAR or result.statistic < 0:
-        return result
-    references += parallel_map(reference, streams[_FIRST_REFERENCES:])
-    return _compared(observed, np.array(references))
-
-
-def _compared(observed: Floats, references: Floats) -> StructureTest:
-    """Student's prediction interval for each statistic, with Bonferroni's correction."""
-    n_references = len(references)
-    spreads = np.maximum(references.std(axis=0, ddof=1), _LEAST_SPREADS)
-    excess = float(((observed - references.mean(axis=0)) / spreads).max())
-    tail = stats.t.sf(excess / np.sqrt(1 + 1 / n_references), n_references - 1)
-    return StructureTest(min(1.0, len(observed) * float(tail)), excess)
+    X = check_array(
+        X,
+        accept_sparse="csr",
+        dtype=[np.float64, np.float32],
+        ensure_all_finite=sparse.issparse(X) or "allow-nan",
+        input_name="X",
+    )
+    filled = _mean_filled(X)
+    distinct, copies = distinct_in_order(filled)
+    rows = distinct
+    if len(distinct) < X.shape[0] and _is_coarse(X, distinct):
+        rows = np.repeat(distinct, copies.astype(np.intp))
+    best, evidence = 1.0, None
+    if len(rows) >= _LEAST_ROWS and len(distinct) > 1:
+        for name, p_value in _p_values(X, filled, distinct, rows, generator(random_state)):
+            if p_value < best:
+                best, evidence = max(p_value, 1e-300), name if p_value < _LEVEL else None
+            if best < CLEAR:
+                break
+    return StructureTest(best, abs(float(ndtri(best / 2))), len(rows), evidence)
 
 
-def _on_axes(rows: Floats) -> Floats:
-    """The rows on their principal axes, the longest first."""
-    centred = rows - rows.mean(axis=0)
-    return np.asarray(centred @ np.linalg.eigh(centred.T @ centred)[1][:, ::-1])
+def _p_values(
+    X: Matrix, filled: Matrix, distinct: Ints, rows: Ints, rng: np.random.Generator
+) -> Iterator[tuple[str, float]]:
+    """Each test that applies, quick ones first, with its p-value over its share of the level."""
+    share = 1 - 4 * _MINOR_SHARE
+    sample = X[some_rows(rows, _SAMPLE_ROWS)].astype(np.float64)
+    if sparse.issparse(X) and X.shape[1] > _MOST_COLUMNS:
+        yield "a rare group", rare_groups_p_value(X, distinct, True) / _MINOR_SHARE
+        yield "modes", modes(sample).p_value(share, rng)
+        return
+
+    sample = dense(sample)
+    measured, for_classes = _kinds(sample)
+    variables = columns.variables(sample[:, for_classes])
+    if measured.any():
+        share /= 2 if len(variables) > 1 else 1
+        pool = X[some_rows(rows, max(_SAMPLE_ROWS, _POOL_CELLS // X.shape[1]))]
+        pool = dense(pool[:, measured]).astype(np.float64)
+        some = some_rows(pool, _LINE_ROWS)
+        yield "a dip in one column", columns_p_value(some) / _MINOR_SHARE
+        yield "a rare group", rare_groups_p_value(filled, distinct, measured) / _MINOR_SHARE
+        yield "modes", modes(_smoothed(sample[:, measured])).p_value(share, rng)
+        if 1 < measured.sum() <= _MOST_VARIABLES:
+            yield "shells", shells_p_value(_smoothed(some)) / _MINOR_SHARE
+        if len(pool) > 2 * _SAMPLE_ROWS:
+            yield "modes in a neighbourhood", modes(_neighbourhood(pool)).p_value(_MINOR_SHARE, rng)
+    if len(variables) > 1:
+        yield "classes", classes(sample[:, for_classes], variables).p_value(share, rng)
 
 
-def _valleys(rows: Floats, rng: np.random.Generator) -> Floats:
-    rows = np.ascontiguousarray(_on_axes(rows)[:, :_AXES])
-    drops = np.concatenate([_line_valleys(rows, k, rng) for k in _COUNTS if 4 * k <= len(rows)])
-    return np.array([_tree_valleys(rows), np.linalg.norm(np.maximum(drops, 0), 4)])
+def _kinds(sample: Floats) -> tuple[Bools, Bools]:
+    """Which columns to search for dips, and which for classes."""
+    varied = columns.varies(sample)
+    none = np.zeros_like(varied)
+    # With more columns than half the rows, no draw could match their chance correlations.
+    first = varied & (np.cumsum(varied) <= len(sample) // 2)
+    if (
+        varied.sum() <= _MOST_COLUMNS
+        and len(columns.variables(sample[:, varied])) <= _MOST_VARIABLES
+    ):
+        coded = varied & [columns.is_coded(column) for column in sample.T]
+        return varied & ~coded, first if (coded & first).any() else none
+    if _is_questionnaire(sample[:, varied]):
+        return none, first & (np.cumsum(varied) <= _MOST_VARIABLES)
+    return varied, none
 
 
-def _tree_valleys(rows: Floats) -> float:
-    """The masses of the modes in standard errors, summed so that the largest count most."""
-    tree = DensityTree.of(KnnGraph.of(rows, 2 * _SMOOTHING), _SMOOTHING)
-    return float(np.linalg.norm(np.maximum(tree.masses, 0) / np.sqrt(tree.sizes), 4))
+def _is_questionnaire(sample: Floats) -> bool:
+    """Whether all columns are coded, with traits so strong that their extremes look like modes."""
+    if any(len(columns.levels(column)[0]) > columns.MOST_CODES for column in sample.T):
+        return False
+    centred = np.nan_to_num(sample - np.nanmean(sample, axis=0))
+    spreads = randomized_svd(centred, _STRONG_AXES, random_state=0)[1]
+    return bool((spreads**2).sum() > _STRONG_SHARE * (centred**2).sum())
 
 
-def _line_valleys(rows: Floats, k: int, rng: np.random.Generator) -> Floats:
-    """The valleys that cannot be walked around, from one k-means centre to the next."""
-    _, peaks, middles = line_counts(rows, renumber(kmeans_labels(rows, k, 1, rng, improve=False)))
-    if len(peaks) < 2:
-        return np.empty(0)
-    # Square roots give counts of any size the same variance.
-    drops = np.sqrt(np.minimum(peaks, peaks.T) + 3 / 8) - np.sqrt(middles + 3 / 8)
-    lift = 1 - drops.min()  # a spanning tree needs positive lengths
-    return np.asarray(minimum_spanning_tree(drops + lift).data - lift)
+def _smoothed(rows: Floats) -> Floats:
+    rows = columns.completed(rows)
+    return rows if rows.shape[1] > _MOST_VARIABLES else np.apply_along_axis(columns.untied, 0, rows)
+
+
+def _neighbourhood(pool: Floats) -> Floats:
+    """The rows nearest to a typical one, which show groups too many for a sample to resolve."""
+    pool = _smoothed(pool)
+    return pool[np.argsort(squared_norms(pool - pool[len(pool) // 2]))[:_NEIGHBOURHOOD_ROWS]]
+
+
+def _mean_filled(X: Matrix) -> Matrix:
+    """For the steps that look at every row, and take no NaN."""
+    if sparse.issparse(X) or not np.isnan(X.min()):
+        return X
+    known = ~np.isnan(X)
+    means = X.sum(axis=0, where=known, dtype=np.float64) / np.maximum(known.sum(axis=0), 1)
+    return np.where(known, X, means.astype(X.dtype))
+
+
+def _is_coarse(X: Matrix, distinct: Ints) -> bool:
+    """Whether equal rows can arise by chance. If not, they are repeats, not a dense spot."""
+    if X.shape[1] > _MOST_COLUMNS:
+        return False
+    sample = dense(X[some_rows(distinct, _SAMPLE_ROWS)])
+    n_levels = [len(columns.levels(each)[0]) for each in sample.T if not columns.is_coded(each)]
+    return bool(np.log(n_levels).sum() < np.log(100 * len(distinct)))

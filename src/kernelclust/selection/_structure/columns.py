@@ -1,0 +1,87 @@
+"""The kinds of columns, as their values show them, and the repair of ties and missing values."""
+
+import numpy as np
+
+from kernelclust._numerics.wild_values import wild_bounds
+from kernelclust._utils.arrays import Bools, Floats, Ints
+from kernelclust._utils.sampling import generator
+
+MOST_CODES = 12  # a column with more distinct values is a measurement
+_SPIKE_SHARE = 0.02
+_SPIKE_RATIO = 4
+
+
+def levels(column: Floats) -> tuple[Floats, Ints]:
+    """The distinct values, in order, and the count of each."""
+    return np.unique(column[~np.isnan(column)], return_counts=True)
+
+
+def neighbour_counts(counts: Ints) -> Ints:
+    """For each value, the larger count of the two values beside it."""
+    return np.maximum(np.r_[0, counts[:-1]], np.r_[counts[1:], 0])
+
+
+def is_coded(column: Floats) -> bool:
+    """Whether it has few values, or a spike such as the zeros of an amount or a ceiling."""
+    counts = levels(column)[1]
+    least = np.maximum(_SPIKE_RATIO * (neighbour_counts(counts) + 1), _SPIKE_SHARE * counts.sum())
+    return len(counts) <= min(MOST_CODES, 0.6 * counts.sum()) or bool((counts > least).any())
+
+
+def variables(rows: Floats) -> list[list[int]]:
+    """The columns of each variable: one, or the indicators that exclude each other."""
+    high = rows == np.nanmax(rows, axis=0)
+    is_indicator = (high | ~(rows > np.nanmin(rows, axis=0))).all(axis=0)
+    flags = high[:, is_indicator].astype(np.float32)
+    together = flags.T @ flags > 0
+    categories: list[list[int]] = []
+    for flag in range(len(together)):
+        home = next((each for each in categories[::-1] if not together[flag, each].any()), None)
+        if home is None:
+            categories.append(home := [])
+        home.append(flag)
+    others = np.flatnonzero(~is_indicator)[:, None].tolist()
+    return [*others, *(np.flatnonzero(is_indicator)[each].tolist() for each in categories)]
+
+
+def varies(rows: Floats) -> Bools:
+    """Which columns have more than one value."""
+    return np.asarray(np.fmax.reduce(rows) > np.fmin.reduce(rows))
+
+
+def untied(column: Floats) -> Floats:
+    """Tied values spread at random half way to their neighbours, but not across a real gap."""
+    values, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
+    if len(values) == 1:
+        return column
+    steps = np.diff(values, prepend=-np.inf, append=np.inf)
+    sides = np.array([steps[:-1], steps[1:]])
+    down, up = (np.minimum(sides / 2, sides[::-1]) * (counts > 1))[:, codes]
+    rng = generator(int(codes @ np.arange(len(codes))))  # each column gets noise of its own
+    return np.asarray(column + rng.uniform(-down, up))
+
+
+def completed(rows: Floats) -> Floats:
+    """The rows with each missing or wild value taken from a random row that has a sound one.
+
+    Unlike a mean or a regression, that piles up nothing. Columns that are missing together
+    get the same donor.
+    """
+    rows = _from_donors(rows, np.isnan(rows))
+    low, high = wild_bounds(rows, rows)
+    return _from_donors(rows, (rows < low) | (rows > high))
+
+
+def _from_donors(rows: Floats, lacking: Bools) -> Floats:
+    rows, places = rows.copy(), generator(0).random(len(rows))
+    for column in np.flatnonzero(lacking.any(axis=0)):
+        needy = lacking[:, column]
+        donors = rows[~needy, column]
+        rows[needy, column] = donors[(places[needy] * len(donors)).astype(np.intp)]
+    return rows
+
+
+def on_axes(rows: Floats) -> Floats:
+    """The rows on their principal axes, the longest first."""
+    centred = rows - rows.mean(axis=0)
+    return np.asarray(centred @ np.linalg.eigh(centred.T @ centred)[1][:, ::-1])
