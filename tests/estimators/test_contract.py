@@ -157,6 +157,13 @@ def test_few_rows_of_uneven_spread_in_many_columns_are_not_split_into_single_row
     assert ours > plain - 0.05
 
 
+def test_over_a_thousand_clusters():
+    truth = groups(1225, 11)
+    X = 0.05 * normal(len(truth), 2) + np.c_[truth % 35, truth // 35]
+    labels = KernelKMeans(1225, n_init=1, random_state=0).fit_predict(X)
+    assert adjusted_rand_score(truth, labels) > 0.95
+
+
 def test_sparse_rows_with_64_bit_indices():
     X = sparse.csr_array(BLOBS)
     X.indices, X.indptr = X.indices.astype(np.int64), X.indptr.astype(np.int64)

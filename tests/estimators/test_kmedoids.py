@@ -27,9 +27,12 @@ DISTANCES = cdist(BLOBS, BLOBS)
         ("lung", 3, "manhattan", 601),
     ],
 )
-def test_cost_equals_that_of_pam_in_r(name, k, metric, cost):
+def test_cost_is_that_of_pam_in_r_or_a_little_lower(name, k, metric, cost):
     X, _ = datasets.load(name)
-    assert KMedoids(k, metric=metric, random_state=0).fit(X).objective_ == pytest.approx(cost)
+    model = KMedoids(k, metric=metric, random_state=0).fit(X)
+    distances = cdist(X, model.cluster_centers_, metric.replace("manhattan", "cityblock"))
+    assert model.objective_ == pytest.approx(distances.min(axis=1).sum())
+    assert 0.99 * cost < model.objective_ < cost * (1 + 1e-6)  # a random start may beat PAM's own
 
 
 def test_random_starts_escape_a_local_minimum_of_pam():

@@ -71,8 +71,10 @@ def test_many_rows(method):
     assert_array_equal(method(n_clusters=2).fit_predict(X), groups(2, 100_000))
 
 
-def test_many_rows_of_rings_need_no_parameter():
-    assert_array_equal(SupportVectorClustering().fit_predict(rings(200_000)), groups(2, 100_000))
+@pytest.mark.parametrize("seed", range(3))
+def test_many_rows_of_rings_need_no_parameter(seed):
+    labels = SupportVectorClustering(random_state=seed).fit_predict(rings(200_000))
+    assert_array_equal(labels, groups(2, 100_000))
 
 
 @every_method

@@ -40,7 +40,7 @@ def workable_values(
     for attempt in range(_ATTEMPTS):
         centres = iterate(geometry, rule_at(value), crisp, trial).centres
         # Without real clusters, labels drift at any fuzziness: that earns one step back, no more.
-        least_kept = 0.99 if keep_labels else KEPT_LABELS * (attempt == 0)
+        least_kept = 0.998 if keep_labels else KEPT_LABELS * (attempt == 0)
         kept = (geometry.labels(centres) == labels).mean() >= least_kept
         if (kept and geometry.separations(centres).min() >= least) or attempt == _ATTEMPTS - 1:
             yield value

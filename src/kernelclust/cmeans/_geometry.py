@@ -7,7 +7,7 @@ Any affine mix of centres is a centre, which is all that the loop and the search
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar, NamedTuple, Self
 
@@ -68,9 +68,7 @@ class Geometry(ABC):
         return bound
 
     def without_rows(self) -> Self:
-        bare = copy(self)
-        del bare.source
-        return bare
+        return replace(self)  # type: ignore[type-var]
 
     def predictor(self, embedding: Embedding, rule: Rule, centres: Floats) -> Centres:
         """One run of centres, ready for new rows."""

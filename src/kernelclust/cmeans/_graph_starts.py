@@ -1,7 +1,8 @@
 """Starts from the kNN graph, for clusters that are not convex and that k-means++ seldom finds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -9,12 +10,12 @@ from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
 
 from kernelclust._criterion.density_tree import DensityTree
-from kernelclust._criterion.knn_graph import KnnGraph, continuous_rows, stray_rows
+from kernelclust._criterion.knn_graph import KnnGraph, continuous_rows
 from kernelclust._criterion.partitions import Linkage, smoothed
 from kernelclust._criterion.scores import Criterion
 from kernelclust._numerics.coreset import Sample
+from kernelclust._numerics.distances import squared_distances
 from kernelclust._numerics.graphs import local_affinity, normalised_cut
-from kernelclust._numerics.neighbours import nearest_neighbours
 from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.labels import renumber
 from kernelclust._utils.sampling import generator
@@ -29,6 +30,8 @@ _PILOT_ROWS = 1000
 _ROWS_PER_CLUSTER = 10
 _MOST_CLUSTERS = 200  # the work on the graph grows with their cube
 _NEIGHBOURS = 10
+_MOST_STRAYS = 50
+_STRAY_RATIO = 4  # to the distance within which the pilot has a row for 99% of the data
 _NO_CUT = 1e-3  # normalised cuts that differ by less are equal
 _KEPT = 0.95  # the share of rows that must stay in their cluster for a start to be stable
 _SETTLE = Schedule(max_iter=5, tol=0.0)
@@ -42,8 +45,8 @@ class GraphStarts:
     pilot: Ints  # the places of its rows in the sample
     weights: Floats
     affinity: Matrix
-    partitions: list[Ints]
     nearest: Ints  # for each row of the sample, the place of the nearest row in the pilot
+    partition: Callable[[], list[Ints]]  # called only if there is a cut to improve on
     criterion: Criterion | None = None  # it needs rows, and not only their distances
 
     @classmethod
@@ -57,22 +60,24 @@ class GraphStarts:
             return None
         weights, places = sample.weights, pilot
         if len(pilot) < len(sample):
-            pilot = np.r_[pilot, stray_rows(sample.X[pilot], sample.X)]
+            pilot, places = _with_strays(sample, pilot)
             weights = np.ones(len(pilot))
-            places = nearest_neighbours(sample.X[pilot], sample.X, 1)[1][:, 0]
         graph = KnnGraph.of(continuous_rows(sample.X[pilot]))
-        affinity, tree = graph.affinity, DensityTree.of(graph, 2)
-        partitions = [
-            spectral_labels(affinity, n_clusters, generator(0)),
-            Linkage.of(affinity, tree, Linkage.n_pieces(len(pilot), n_clusters)).labels(n_clusters),
-            smoothed(affinity, tree.widest_gaps(n_clusters, 0.25)),
-        ]
-        whole = {each.tobytes(): each for each in map(renumber, partitions)}
-        partitions = [each for each in whole.values() if len(set(each[places])) == n_clusters]
-        if not partitions:
-            return None
-        criterion = Criterion(graph, weights)
-        return cls(pilot, weights, _weighted(affinity, weights), partitions, places, criterion)
+
+        @cache
+        def partition() -> list[Ints]:
+            affinity, tree = graph.affinity, DensityTree.of(graph, 2)
+            linkage = Linkage.of(affinity, tree, Linkage.n_pieces(len(pilot), n_clusters))
+            found = [
+                spectral_labels(affinity, n_clusters, generator(0)),
+                linkage.labels(n_clusters),
+                smoothed(affinity, tree.widest_gaps(n_clusters, 0.25)),
+            ]
+            distinct = {each.tobytes(): each for each in map(renumber, found)}.values()
+            return [each for each in distinct if len(set(each[places])) == n_clusters]
+
+        affinity = _weighted(graph.affinity, weights)
+        return cls(pilot, weights, affinity, places, partition, Criterion(graph, weights))
 
     @classmethod
     def of_geometry(cls, geometry: Geometry, sample: Sample, n_clusters: int) -> Self | None:
@@ -87,25 +92,22 @@ class GraphStarts:
         near, indices = search.fit(np.maximum(squares.take(pilot, axis=1), 0)).kneighbors()
         affinity = local_affinity(np.sqrt(near, dtype=np.float64), indices)
         weights = sample.weights if len(pilot) == len(sample) else np.ones(len(pilot))
-        partitions = [spectral_labels(affinity, n_clusters, generator(0))]
-        return cls(pilot, weights, _weighted(affinity, weights), partitions, nearest(squares))
-
-    def centres(self, geometry: Geometry, n_clusters: int) -> Floats:
-        """A run of centres for each partition, in a geometry of the sample."""
-        return from_labels(geometry, np.array(self.partitions)[:, self.nearest], n_clusters)
-
-    @cached_property
-    def _cuts(self) -> Floats:
-        return np.array([normalised_cut(self.affinity, each) for each in self.partitions])
-
-    def endorses(self, labels: Ints) -> bool:
-        """Whether labels of the pilot cut as little of the graph as any of the partitions."""
-        return bool(normalised_cut(self.affinity, labels) <= self._cuts.min() + _NO_CUT)
+        partition = cache(lambda: [spectral_labels(affinity, n_clusters, generator(0))])
+        return cls(pilot, weights, _weighted(affinity, weights), nearest(squares), partition)
 
     def rivals(self, labels: Ints, ratio: float = 0.5) -> list[Ints]:
         """The partitions that cut under `ratio` of what `labels` cut, the least first."""
         most = ratio * normalised_cut(self.affinity, labels) - _NO_CUT
-        return [self.partitions[at] for at in np.argsort(self._cuts) if self._cuts[at] < most]
+        return [each for cut, each in self._ranked if cut < most] if most > 0 else []
+
+    @cached_property
+    def _ranked(self) -> list[tuple[float, Ints]]:
+        cuts = [(normalised_cut(self.affinity, each), each) for each in self.partition()]
+        return sorted(cuts, key=lambda pair: pair[0])
+
+    def endorses(self, labels: Ints) -> bool:
+        """Whether labels of the pilot cut as little of the graph as any of the partitions."""
+        return not self.rivals(labels, 1)
 
     def overruling(self, geometry: Geometry, optimum: Floats) -> Floats | None:
         """A local optimum that follows the graph where `optimum` does not, if there is one.
@@ -143,6 +145,18 @@ def _pilot(sample: Sample, n_clusters: int) -> Ints | None:
     if 1 < n_clusters < min(len(sample) / 3, _MOST_CLUSTERS):
         return sample.pilot(max(_PILOT_ROWS, _ROWS_PER_CLUSTER * n_clusters))
     return None
+
+
+def _with_strays(sample: Sample, pilot: Ints) -> tuple[Ints, Ints]:
+    """The pilot with rows of any far groups that it missed, and each row's nearest row in it."""
+    squares = squared_distances(sample.X[pilot], sample.X)
+    least = squares.min(axis=0)
+    usual = np.quantile(least, 0.99, weights=sample.weights, method="inverted_cdf")
+    strays = np.argsort(-least, kind="stable")[:_MOST_STRAYS]
+    strays = strays[least[strays] > _STRAY_RATIO**2 * usual]
+    if len(strays):
+        squares = np.vstack([squares, squared_distances(sample.X[strays], sample.X)])
+    return np.r_[pilot, strays], nearest(squares)
 
 
 def _weighted(affinity: Matrix, weights: Floats) -> Matrix:

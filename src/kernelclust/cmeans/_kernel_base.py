@@ -93,8 +93,7 @@ class KernelClusterer(CentralClusterer):
             starts = of_rows if kernel.is_radial else of_geometry
             return replace(space, sigma=sigma, graph_starts=starts)
 
-        exact = rank is None or (rank == "auto" and len(sample) == X.shape[0])
-        accuracy = None if exact else (rank, spaces.capacity(k))
+        accuracy = None if spaces.is_exact(rank, X.shape[0]) else (rank, spaces.capacity(k))
         return shared(cache, ("feature", kernel, len(sample), accuracy), build)
 
     def _check_unused(self) -> None:

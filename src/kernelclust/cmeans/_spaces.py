@@ -91,6 +91,10 @@ def input_space(X: Matrix, weights: Floats | None, sample: Sample, geometry: Geo
     return Space(sample, small, large, large.source, embedding, rank=X.shape[1])
 
 
+def is_exact(rank: int | str | None, n_rows: int) -> bool:
+    return rank is None or (rank == "auto" and n_rows <= SAMPLE_ROWS)
+
+
 def feature_space(
     X: Matrix,
     weights: Floats | None,
@@ -105,7 +109,7 @@ def feature_space(
         return input_space(X, weights, sample, Euclidean())
     single = sampled or (X.dtype == np.float32 and len(sample) > _SMALL_ROWS)
     dtype = kernel_dtype(kernel, sample.X) if single else "float64"
-    if rank is None or (rank == "auto" and not sampled):
+    if is_exact(rank, X.shape[0]):
         small = exact_geometry(kernel, sample.X, sample.weights, dtype)
         large = exact_geometry(kernel, X.copy(), weights, dtype) if sampled else small
         return Space(sample, small, large, large.rows, large.rows.embedding, rank=X.shape[0])

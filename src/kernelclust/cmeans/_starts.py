@@ -46,10 +46,8 @@ def searched_starts(
         start = _spectral_start(space, n_clusters, n_init, rng)
         return Starts(best_partitions(geometry, start, 1, improve=False), True, True)
     starts = draw_starts(geometry, "k-means++", n_clusters, n_init, rng)
-    graph = space.graph_starts(n_clusters) if space.graph_starts else None
-    if graph:
-        starts = np.concatenate([starts, graph.centres(geometry, n_clusters)])
     optima = best_partitions(geometry, starts, most, improve=True)
+    graph = space.graph_starts(n_clusters) if space.graph_starts else None
     if graph and graph.endorses(geometry.labels(optima[:1])[graph.pilot]):
         return Starts(optima[:1], True, True)
     rival = graph.overruling(geometry, optima[:1]) if graph else None

@@ -17,7 +17,7 @@ from kernelclust.cmeans._seeding import draw_starts, from_labels
 from kernelclust.cmeans._spaces import exact_geometry, input_space
 
 _DIVISORS = (1, 2, 4, 8, 16, 32)
-_DRAWN_STARTS = 3
+_DRAWN_STARTS = 4
 _SLACK = 0.02  # the score that a wider kernel may lose and still be preferred
 _LEAST_CLUSTER = 5  # rows; fewer are the outliers that the kernelised metric is meant to ignore
 
@@ -42,7 +42,6 @@ def feature_width(
             centres = from_labels(geometry, optima[-1][None], n_clusters)
         else:
             centres = draw_starts(geometry, "k-means++", n_clusters, _DRAWN_STARTS, generator(0))
-            centres = np.concatenate([centres, starts.centres(geometry, n_clusters)])
         centres = best_partitions(geometry, centres, 1, improve=False)
         optima.append(geometry.labels(centres))
         rival = starts.overruling(geometry, centres)
@@ -52,7 +51,7 @@ def feature_width(
         if divisor > 1 and (starts.endorses(found[-2]) or not starts.rivals(optima[-2])):
             break
 
-    scores = starts.scores(found + starts.partitions + optima[:2])
+    scores = starts.scores(found + starts.partition() + optima[:2])
     best = int(np.argmax(scores >= scores[: len(found)].max() - _SLACK))
     # The first width to keep a curved partition barely does, and fuzzy rules drift off it.
     if 0 < best < len(found) - 1 and scores[best + 1] >= scores[best] - _SLACK / 4:

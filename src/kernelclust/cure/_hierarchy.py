@@ -144,21 +144,21 @@ def _merge(clusters: _Clusters, kept: int, absorbed: int, n_representatives: int
         from_mean[row] += share * (from_other[row] - from_mean[row] - (1 - share) * between_means)
 
     # First the row farthest from the mean, then each time the one farthest from those chosen.
-    gaps = np.empty(size)
+    remoteness = np.empty(size)
     for place in range(size):
-        gaps[place] = clusters.from_own_mean[members[place]] = from_mean[members[place]]
+        remoteness[place] = clusters.from_own_mean[members[place]] = from_mean[members[place]]
         clusters.is_scattered[members[place]] = 0
     scattered = np.empty(min(size, n_representatives), np.intp)
     for turn in range(len(scattered)):
         farthest = 0
         for place in range(size):
-            if gaps[place] > _TIE * gaps[farthest]:
+            if remoteness[place] > _TIE * remoteness[farthest]:
                 farthest = place
         scattered[turn] = members[farthest]
         clusters.is_scattered[scattered[turn]] = 1
         for place in range(size):
-            gap = clusters.between_rows[scattered[turn], members[place]]
-            gaps[place] = min(gaps[place], gap) if turn else gap
+            distance = clusters.between_rows[scattered[turn], members[place]]
+            remoteness[place] = min(remoteness[place], distance) if turn else distance
     return scattered
 
 

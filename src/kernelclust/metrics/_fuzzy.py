@@ -80,8 +80,8 @@ def xie_beni(
         if points.shape != (shape := (len(totals), X.shape[1])):
             raise ValueError(f"centres must have shape {shape}; got {points.shape}.")
     scatter = np.einsum("ij,ij->", weights, squared_distances(X, points))
-    gap = pdist(points, "sqeuclidean").min()
-    return float(scatter / (len(weights) * gap)) if gap else math.inf
+    separation = pdist(points, "sqeuclidean").min()
+    return float(scatter / (len(weights) * separation)) if separation else math.inf
 
 
 def fuzzy_silhouette(

@@ -83,10 +83,10 @@ class Scatter:
         spreads = np.bincount(self.codes, np.sqrt(self.squares)) / cluster_sizes(self.codes)
 
         def worst_ratios(block: slice) -> Floats:
-            gaps = cdist(self.means[block], self.means)
-            np.fill_diagonal(gaps[:, block], np.inf)
-            ratios = np.full(gaps.shape, np.inf)
-            np.divide(spreads[block, None] + spreads, gaps, out=ratios, where=gaps > 0)
+            separation = cdist(self.means[block], self.means)
+            np.fill_diagonal(separation[:, block], np.inf)
+            ratios = np.full(separation.shape, np.inf)
+            np.divide(spreads[block, None] + spreads, separation, out=ratios, where=separation > 0)
             return np.asarray(ratios.max(axis=1))
 
         worst = np.concatenate(parallel_map(worst_ratios, row_slices(len(spreads), 128)))

@@ -18,7 +18,7 @@ from kernelclust._utils.labels import NOISE, renumber
 from kernelclust._utils.threads import row_slices
 from kernelclust.svc._sphere import Sphere, exponential, exponents
 
-# Twenty evenly spaced interior points. Each is far from those before it, to meet a gap early.
+# Twenty evenly spaced interior points. Each is far from those before it, to fail early.
 _POSITIONS = np.array([10, 5, 16, 13, 2, 8, 19, 3, 15, 7, 12, 18, 1, 20, 11, 4, 17, 9, 14, 6]) / 21
 _TILE_ROWS = 384
 _REACH = 8 / 2**0.5  # the root of a length of 8 sigma, past which the kernel is negligible

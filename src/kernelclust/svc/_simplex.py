@@ -45,11 +45,11 @@ def _exchange(
                 taker, low = row, heights[row]
         giver, top, best_gain, step = -1, low, 0.0, 0.0
         for row in range(len(x)):
-            gap = (heights[row] - low) * (x[row] > 0)
-            top = max(top, low + gap)
+            excess = (heights[row] - low) * (x[row] > 0)
+            top = max(top, low + excess)
             curvature = max(2 - 2 * gram[taker, row], 1e-14)
-            if gap * abs(gap) > best_gain * curvature:
-                giver, best_gain, step = row, gap * gap / curvature, gap / curvature
+            if excess * abs(excess) > best_gain * curvature:
+                giver, best_gain, step = row, excess * excess / curvature, excess / curvature
         if giver < 0 or top - low <= precision * top:
             return True
         step = min(step, x[giver], upper[taker] - x[taker])
@@ -73,9 +73,9 @@ def _pivot(gram: Floats, upper: Floats, x: Floats) -> None:
         drop, rise = cho_solve(factor, sides, check_finite=False).T
         level = (1 - trial.sum() + drop.sum()) / rise.sum()
         trial[free] = level * rise - drop
-        gaps = gram @ trial / level - 1
-        flip_zero = (trial < 0) | (at_zero & (gaps < -_ROUNDING))
-        flip_upper = (trial > upper) | (at_upper & (gaps > _ROUNDING))
+        excess = gram @ trial / level - 1
+        flip_zero = (trial < 0) | (at_zero & (excess < -_ROUNDING))
+        flip_upper = (trial > upper) | (at_upper & (excess > _ROUNDING))
         n_wrong = int(np.count_nonzero(flip_zero | flip_upper))
         if not n_wrong:
             x[:] = trial

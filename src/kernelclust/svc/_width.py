@@ -16,6 +16,7 @@ from kernelclust._numerics.distances import squared_distances
 from kernelclust._utils.arrays import Ints
 from kernelclust._utils.labels import NOISE, renumber
 from kernelclust._utils.sampling import generator
+from kernelclust.metrics._external import adjusted_rand
 from kernelclust.svc._contours import Cloud, Contours, fit_contours, needs_sample
 
 _PROBE_ROWS = 1000
@@ -32,6 +33,7 @@ _LEAST_EVIDENCE = 0.25  # chance dips seldom earn more from the criterion
 _LONG_RANGE = 2.5  # widest over narrowest
 _WIDTHS_TRIED_ON_ALL = 3
 _FEW_POINTS = 10
+_RECURRING = 0.95  # the adjusted Rand index between the partitions of two samples
 
 
 class ContourFits:
@@ -49,8 +51,11 @@ class ContourFits:
 
     @cached_property
     def probe(self) -> "_Sweep":
+        return self._sample(self.seed)
+
+    def _sample(self, seed: int) -> "_Sweep":
         wanted_rows = max(_PROBE_ROWS, _PROBE_ROWS_PER_CLUSTER * (self.n_clusters or 0))
-        sample = self.cloud.sample(min(wanted_rows, self.max_exact_rows), generator(self.seed))
+        sample = self.cloud.sample(min(wanted_rows, self.max_exact_rows), generator(seed))
         return self.exact if self.exact and sample is self.cloud else _Sweep(sample)
 
     def at(self, sigma: float) -> Contours:
@@ -65,6 +70,10 @@ class ContourFits:
         widths = self.probe.search(self.n_clusters)
         if self.probe is self.exact:
             return widths[0]
+        # Chance cuts a thin cluster of a sample into pieces, but elsewhere in another sample.
+        lasting = [] if self.n_clusters else self.probe.lasting()
+        if lasting and widths != lasting and not self._recurs(widths[0]):
+            widths = lasting
         # More rows reach further between clusters, so a width may not carry over from the probe.
         chosen = self.probe.fit(widths[0])
         for sigma in widths[:_WIDTHS_TRIED_ON_ALL]:
@@ -87,6 +96,11 @@ class ContourFits:
         if not shows or self._agree(large, small):
             return large
         return small if self.n_clusters or probe.beats(sigma, large) else large
+
+    def _recurs(self, sigma: float) -> bool:
+        labels = self.probe.main_clusters(sigma, _DEBRIS_SIZE)
+        again = self._sample(self.seed + 1).fit(sigma).labels(self.probe.cloud.rows)
+        return adjusted_rand(labels[labels != NOISE], again[labels != NOISE]) > _RECURRING
 
     def _agree(self, fit: Contours, of_probe: Contours) -> bool:
         if fit.n_clusters != (self.n_clusters or of_probe.n_clusters):
@@ -205,6 +219,11 @@ class _Sweep:
         if labels.max() < 1:
             return False
         return bool(self._criterion.verdict([labels]).evidence["evidence"][0] > _LEAST_EVIDENCE)
+
+    def lasting(self) -> list[float]:
+        """As `search`, among the splits that hold over a long range of widths, if there are any."""
+        plateaus = list(filter(self._is_convincing, filter(_lasts, self._plateaus())))
+        return self._best(plateaus) if plateaus else []
 
     def is_sound(self, sigma: float) -> bool:
         return self._follows_valleys(sigma) and not self._has_crumbled(sigma)
