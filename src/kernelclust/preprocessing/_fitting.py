@@ -90,6 +90,7 @@ def _coded(
         unit *= np.sqrt(cells.shape[1])
     elif column.role == "cycle":
         period = choices.get("cycles") or period_of(values)
+        assert period is not None
         coding = CycleCoding.fit(cells, period)
         steps = ["a time of day" if values.holds_times else f"a cycle of {period:g}"]
     elif column.partner:
