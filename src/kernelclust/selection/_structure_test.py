@@ -32,9 +32,7 @@ _SAMPLE_ROWS = 1500
 _NEIGHBOURHOOD_ROWS = 600
 _POOL_CELLS = 1_000_000
 _LINE_ROWS = 10_000
-# Among more columns or variables than these, the steps of single ones leave no gaps.
-_MOST_COLUMNS = 512
-_MOST_VARIABLES = 100
+_MOST_COLUMNS = 512  # a table with more is wide, whatever they code
 _STRONG_AXES, _STRONG_SHARE = 5, 0.25  # so many principal axes hold this share of the variance
 _MINOR_SHARE = 0.05  # of the level, for each of four tests; the modes and classes get the rest
 
@@ -127,7 +125,8 @@ def _p_values(
     share = 1 - 4 * _MINOR_SHARE
     sample = X[some_rows(rows, _SAMPLE_ROWS)].astype(np.float64)
     if sparse.issparse(X) and X.shape[1] > _MOST_COLUMNS:
-        yield "a rare group", rare_groups_p_value(X, distinct, True) / _MINOR_SHARE
+        every = np.ones(X.shape[1], bool)
+        yield "a rare group", rare_groups_p_value(X, distinct, every) / _MINOR_SHARE
         yield "modes", modes(sample).p_value(share, rng)
         return
 
@@ -142,7 +141,7 @@ def _p_values(
         yield "a dip in one column", columns_p_value(some) / _MINOR_SHARE
         yield "a rare group", rare_groups_p_value(filled, distinct, measured) / _MINOR_SHARE
         yield "modes", modes(_smoothed(sample[:, measured])).p_value(share, rng)
-        if 1 < measured.sum() <= _MOST_VARIABLES:
+        if 1 < measured.sum() <= columns.MOST_VARIABLES:
             yield "shells", shells_p_value(_smoothed(some)) / _MINOR_SHARE
         if len(pool) > 2 * _SAMPLE_ROWS:
             yield "modes in a neighbourhood", modes(_neighbourhood(pool)).p_value(_MINOR_SHARE, rng)
@@ -158,12 +157,13 @@ def _kinds(sample: Floats) -> tuple[Bools, Bools]:
     first = varied & (np.cumsum(varied) <= len(sample) // 2)
     if (
         varied.sum() <= _MOST_COLUMNS
-        and len(columns.variables(sample[:, varied])) <= _MOST_VARIABLES
+        and len(columns.variables(sample[:, varied])) <= columns.MOST_VARIABLES
     ):
         coded = varied & [columns.is_coded(column) for column in sample.T]
-        return varied & ~coded, first if (coded & first).any() else none
+        tied = coded | [columns.in_spike(column).any() for column in sample.T]
+        return varied & ~coded, first if (tied & first).any() else none
     if _is_questionnaire(sample[:, varied]):
-        return none, first & (np.cumsum(varied) <= _MOST_VARIABLES)
+        return none, first & (np.cumsum(varied) <= columns.MOST_VARIABLES)
     return varied, none
 
 
@@ -177,8 +177,12 @@ def _is_questionnaire(sample: Floats) -> bool:
 
 
 def _smoothed(rows: Floats) -> Floats:
-    rows = columns.completed(rows)
-    return rows if rows.shape[1] > _MOST_VARIABLES else np.apply_along_axis(columns.untied, 0, rows)
+    """Without missing values, and unless the table is wide, without spikes and ties."""
+    if rows.shape[1] > columns.MOST_VARIABLES:
+        return columns.completed(rows)
+    spikes = np.apply_along_axis(columns.in_spike, 0, rows)
+    rows = columns.completed(np.where(spikes, np.nan, rows))
+    return np.apply_along_axis(columns.untied, 0, rows)
 
 
 def _neighbourhood(pool: Floats) -> Floats:

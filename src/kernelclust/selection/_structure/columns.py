@@ -7,8 +7,10 @@ from kernelclust._utils.arrays import Bools, Floats, Ints
 from kernelclust._utils.sampling import generator
 
 MOST_CODES = 12  # a column with more distinct values is a measurement
+MOST_VARIABLES = 100  # among more, the steps of single ones leave no gaps
 _SPIKE_SHARE = 0.02
 _SPIKE_RATIO = 4
+_CODED_SHARE = 0.1
 
 
 def levels(column: Floats) -> tuple[Floats, Ints]:
@@ -21,11 +23,18 @@ def neighbour_counts(counts: Ints) -> Ints:
     return np.maximum(np.r_[0, counts[:-1]], np.r_[counts[1:], 0])
 
 
-def is_coded(column: Floats) -> bool:
-    """Whether it has few values, or a spike such as the zeros of an amount or a ceiling."""
-    counts = levels(column)[1]
+def in_spike(column: Floats) -> Bools:
+    """Where a value is far commoner than those beside it, like a ceiling or an amount's zeros."""
+    values, counts = levels(column)
     least = np.maximum(_SPIKE_RATIO * (neighbour_counts(counts) + 1), _SPIKE_SHARE * counts.sum())
-    return len(counts) <= min(MOST_CODES, 0.6 * counts.sum()) or bool((counts > least).any())
+    return np.isin(column, values[counts > least])
+
+
+def is_coded(column: Floats) -> bool:
+    """Whether it has few values, or a large share of its rows in spikes."""
+    counts = levels(column)[1]
+    has_few = len(counts) <= min(MOST_CODES, 0.6 * counts.sum())
+    return bool(has_few or in_spike(column).sum() > _CODED_SHARE * counts.sum())
 
 
 def variables(rows: Floats) -> list[list[int]]:

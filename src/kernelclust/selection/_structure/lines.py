@@ -4,10 +4,12 @@ import numpy as np
 from scipy.special import fdtrc
 
 from kernelclust._criterion.rare_groups import rare_groups
-from kernelclust._utils.arrays import Bools, Floats, Ints, Matrix
-from kernelclust._utils.sampling import some_rows
+from kernelclust._numerics.neighbours import nearest_neighbours
+from kernelclust._utils.arrays import Bools, Floats, Ints, Matrix, dense
+from kernelclust._utils.sampling import generator, some_rows
 from kernelclust.selection._structure.columns import (
     MOST_CODES,
+    MOST_VARIABLES,
     completed,
     levels,
     neighbour_counts,
@@ -16,6 +18,9 @@ from kernelclust.selection._structure.columns import (
 
 _MOST_COLUMNS = 16
 _SCREENED_ROWS = 1000
+_FAR_RANKS = np.array([0, 4, 16, 64, 256])
+_BLUR = 0.4  # of the distance between the quartiles
+_TAIL_ROWS = 20_000
 _LEAST_GAPS = 4
 
 
@@ -29,10 +34,21 @@ def columns_p_value(rows: Floats) -> float:
     return len(order) * min(dip_p_value(rows[:, each]) for each in order[:_MOST_COLUMNS])
 
 
-def rare_groups_p_value(X: Matrix, rows: Ints, columns: Bools | bool) -> float:
-    """For a dip, in those rows and columns, on the line from the mean to a small far group."""
-    lines = (rare_groups(X, rows).centres - np.asarray(X.mean(axis=0, dtype=np.float64))) * columns
-    p_values = [dip_p_value((X @ line)[rows].astype(np.float64)) for line in lines.astype(X.dtype)]
+def rare_groups_p_value(X: Matrix, rows: Ints, columns: Bools) -> float:
+    """For a dip, in those rows and columns, on a line from the mean to a far group or row."""
+    centre = np.asarray(X.mean(axis=0, dtype=np.float64)).reshape(1, -1)
+    targets = rare_groups(X, rows).centres
+    if columns.sum() <= MOST_VARIABLES:
+        # In several columns a far group has no clear edge, but one of its rows points to it.
+        farthest = rows[np.argsort(-nearest_neighbours(centre, X, 1)[0][rows, 0], kind="stable")]
+        ranks = _FAR_RANKS[: np.searchsorted(_FAR_RANKS, len(rows) / 20)]
+        targets = np.vstack([targets, dense(X[farthest[ranks]])])
+    noise, p_values = generator(0).standard_normal(len(rows)), []
+    for line in ((targets - centre) * columns).astype(X.dtype):
+        places = (X @ line)[rows]
+        # Normal noise hides the steps of rounded columns, and cannot add a mode.
+        places = places + _BLUR * np.ptp(np.quantile(places, [0.25, 0.75])) * noise
+        p_values.append(dip_p_value(np.sort(places)[-_TAIL_ROWS:]))
     return _bonferroni(p_values)
 
 
