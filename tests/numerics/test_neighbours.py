@@ -19,6 +19,27 @@ def test_neighbours_equal_a_full_search(n_columns, form):
     assert not distances[:, 0].any()
 
 
+@pytest.mark.parametrize("k", [1, 15, 700])
+@pytest.mark.parametrize(
+    "form",
+    [
+        np.round,
+        lambda X: X * 1e-25,
+        lambda X: X * 1e25,
+        lambda X: X + 1e6 * (X[:, :1] > 0),
+        lambda X: np.vstack([X, X[:40] * 1e-6 + X[0], np.full((1, 12), 1e12)])[::-1],
+    ],
+    ids=["ties", "tiny", "huge", "far groups", "near copies and an outlier"],
+)
+def test_neighbours_are_exact_where_float32_is_not(form, k):
+    X = form(normal(4200, 12))
+    exact = cdist(X[:100], X)
+    distances, indices = nearest_neighbours(X, X[:100], k)
+    np.testing.assert_allclose(distances, np.sort(exact)[:, :k], rtol=1e-12)
+    # From the outlier, which comes first, rounding decides the order.
+    assert np.array_equal(indices[1:], exact.argsort(kind="stable")[1:, :k])
+
+
 def test_no_row_is_its_own_neighbour_even_among_copies():
     _, indices = other_neighbours(np.repeat(normal(3, 2), 10, axis=0), 4)
     assert not (indices == np.arange(30)[:, None]).any()

@@ -9,8 +9,10 @@ from scipy.spatial import KDTree
 from sklearn.metrics import pairwise_distances
 
 from kernelclust._numerics.distances import squared_norms
+from kernelclust._numerics.embeddings import InputSpace
 from kernelclust._utils.arrays import Floats, Ints, Matrix, dense, with_int32_indices
 from kernelclust._utils.jit import jit
+from kernelclust._utils.sampling import some_rows
 from kernelclust._utils.threads import parallel_map, row_slices
 
 _Search: TypeAlias = Callable[[Matrix], tuple[Floats, Ints]]
@@ -18,7 +20,8 @@ _Search: TypeAlias = Callable[[Matrix], tuple[Floats, Ints]]
 _TREE_COLUMNS = 7  # past this a k-d tree visits most leaves, and matrix products are faster
 _TREE_QUERIES = 4096
 _PRODUCT_QUERIES = 256
-_PRODUCT_ROWS = 1024  # so that a tile of products stays in the cache
+_PRODUCT_ROWS = 2048  # so that a tile of products stays in the cache
+_LANES = 128
 _SMALL_SEARCH = 300_000  # pairs; not worth compiling for
 
 
@@ -42,15 +45,18 @@ def nearest_neighbours(
     distances, indices : arrays of shape (n_queries, k)
     """
     k = min(k, X.shape[0])
+    if not queries.shape[0]:
+        return _none_found(0, k)
     small = not sparse.issparse(X) and X.shape[0] * queries.shape[0] <= _SMALL_SEARCH
     if metric != "euclidean":
         search, size = _pairwise_search(X, k, metric, params), _PRODUCT_QUERIES
     elif X.shape[1] <= _TREE_COLUMNS or (small and X.shape[1] <= 8 * _TREE_COLUMNS):
         search, size = _tree_search(X, k), _TREE_QUERIES
+    elif sparse.issparse(X):
+        search, size = _sparse_search(X, k), _PRODUCT_QUERIES
     else:
-        search, size = _product_search(X, k), _PRODUCT_QUERIES
-    distances = np.empty((queries.shape[0], k))
-    indices = np.empty((queries.shape[0], k), dtype=np.intp)
+        search, size = _product_search(X, queries, k), _PRODUCT_QUERIES
+    distances, indices = _none_found(queries.shape[0], k)
 
     def fill(block: slice) -> None:
         distances[block], indices[block] = search(queries[block])
@@ -84,52 +90,143 @@ def _pairwise_search(X: Matrix, k: int, metric: Any, params: dict[str, Any]) -> 
     return search
 
 
-def _product_search(X: Matrix, k: int) -> _Search:
-    if sparse.issparse(X):
-        centre, rows = None, sparse.csr_array(X, dtype=np.float64)
-    else:
-        # Products lose the digits that rows share. The median ignores far outliers.
-        centre = np.median(X[:: max(1, len(X) // 255)].astype(np.float64), axis=0)
-        rows = X - centre
-    half_norms = squared_norms(rows) / 2
-    tiles = [(tile, rows[tile].T) for tile in row_slices(X.shape[0], _PRODUCT_ROWS)]
+def _sparse_search(X: Matrix, k: int) -> _Search:
+    rows = sparse.csr_array(X, dtype=np.float64)
+    norms, no_columns = squared_norms(rows), np.empty((X.shape[0], 0))
+    tiles = [(tile, -2 * rows[tile].T) for tile in row_slices(X.shape[0], _PRODUCT_ROWS)]
 
     def search(queries: Matrix) -> tuple[Floats, Ints]:
-        if centre is None:
-            queries = sparse.csr_array(queries, dtype=np.float64)
-        else:
-            queries = dense(queries) - centre
-        costs = np.full((queries.shape[0], k), np.inf)
-        indices = np.zeros(costs.shape, dtype=np.intp)
+        queries = sparse.csr_array(queries, dtype=np.float64)
+        squares, indices = _none_found(queries.shape[0], k)
+        unused = np.zeros(len(squares))
         for tile, columns in tiles:
-            products = np.ascontiguousarray(dense(queries @ columns))
-            _keep_nearest(products, half_norms[tile], tile.start, costs, indices)
+            costs = np.add(dense(queries @ columns), norms[tile], order="C")
+            _keep_nearest(costs, tile.start, no_columns, no_columns, unused, 0.0, squares, indices)
         # Differences, unlike products, give a copy of the query a distance of exactly 0.
-        distances = np.column_stack([squared_norms(rows[found] - queries) for found in indices.T])
-        order = np.argsort(distances, axis=1, kind="stable")
-        return np.sqrt(np.take_along_axis(distances, order, 1)), np.take_along_axis(
-            indices, order, 1
-        )
+        squares = np.column_stack([squared_norms(rows[found] - queries) for found in indices.T])
+        order = np.argsort(squares, axis=1, kind="stable")
+        return np.sqrt(np.take_along_axis(squares, order, 1)), np.take_along_axis(indices, order, 1)
 
     return search
 
 
+def _product_search(X: Floats, all_queries: Matrix, k: int) -> _Search:
+    """Products give a lower bound on each distance. Only the few pairs that pass are measured."""
+    rows = np.ascontiguousarray(X, np.float64)
+    # Products lose the digits that rows share. The median ignores far outliers.
+    probe = some_rows(rows, 127)
+    centre = np.median(probe, axis=0)
+    reach = max(max(float(each.max()), -float(each.min())) for each in (rows, all_queries))
+    dtype = "float64"
+    if reach < 1e15:
+        dtype = InputSpace.around((probe - centre).astype(np.float32), allow_float32=True).dtype
+    error = (rows.shape[1] + 8) * float(np.finfo(dtype).eps)  # as a share of |row|^2 + |query|^2
+
+    def extended(points: Floats, factor: float, norm_column: int) -> Floats:
+        """So that the product of a query and a row is |q|^2 + |r|^2 - 2 q.r, less the error."""
+        points, result = points - centre, np.ones((len(points), len(centre) + 2), dtype)
+        result[:, :-2], result[:, norm_column] = (
+            factor * points,
+            (1 - error) * squared_norms(points),
+        )
+        return result
+
+    tiles = [(tile, extended(rows[tile], 1, -1).T) for tile in row_slices(len(X), _PRODUCT_ROWS)]
+
+    def search(queries: Matrix) -> tuple[Floats, Ints]:
+        queries = np.ascontiguousarray(dense(queries), np.float64)
+        squares, indices = _none_found(len(queries), k)
+        factors = extended(queries, -2, -2)
+        norms = squared_norms(queries - centre)
+        for tile, columns in tiles:
+            _keep_nearest(
+                factors @ columns, tile.start, queries, rows, norms, error, squares, indices
+            )
+        return np.sqrt(squares), indices
+
+    return search
+
+
+def _none_found(n_queries: int, k: int) -> tuple[Floats, Ints]:
+    return np.full((n_queries, k), np.inf), np.zeros((n_queries, k), np.intp)
+
+
 @jit
 def _keep_nearest(
-    products: Floats, half_norms: Floats, first: int, costs: Floats, indices: Ints
+    bounds: Floats,
+    first: int,
+    queries: Floats,
+    rows: Floats,
+    norms: Floats,
+    error: float,
+    squares: Floats,
+    indices: Ints,
 ) -> None:
-    """Merge a tile into each query's sorted list of its lowest costs so far."""
-    last = costs.shape[1] - 1
-    for query in range(products.shape[0]):
-        worst = costs[query, last]
-        for row in range(products.shape[1]):
-            cost = half_norms[row] - products[query, row]
-            if cost < worst:
-                place = last
-                while place > 0 and costs[query, place - 1] > cost:
-                    costs[query, place] = costs[query, place - 1]
-                    indices[query, place] = indices[query, place - 1]
-                    place -= 1
-                costs[query, place] = cost
-                indices[query, place] = first + row
-                worst = costs[query, last]
+    """Merge a tile of lower `bounds` into each query's sorted list of least squared distances.
+
+    The rows are dealt into lanes. The least bound of each lane takes no branch to find, and rules
+    out most lanes. Where `rows` has no columns, the bounds stand for the distances.
+    """
+    k, n_rows = squares.shape[1], bounds.shape[1]
+    n_lanes = min(max(_LANES, 4 * k), n_rows)
+    least = np.empty(n_lanes, bounds.dtype)
+    for query in range(len(bounds)):
+        cells, found, places = bounds[query], squares[query], indices[query]
+        for lane in range(n_lanes):
+            least[lane] = cells[lane]
+        for start in range(n_lanes, n_rows, n_lanes):
+            part = cells[start:]
+            for lane in range(min(n_lanes, len(part))):
+                least[lane] = part[lane] if part[lane] < least[lane] else least[lane]
+        limit = found[-1]
+        if _count_within(least, limit) > 2 * k:
+            # A bound is at most 2 error (|q|^2 + |r|^2) too low, and |r|^2 <= 2 |q|^2 + 2 d^2.
+            limit = min(limit, (_about_kth(least, k) + 6 * error * norms[query]) / (1 - 4 * error))
+        for lane in range(n_lanes):
+            if least[lane] > limit:
+                continue
+            for row in range(lane, n_rows, n_lanes):
+                if cells[row] > limit:
+                    continue
+                square = 0.0 if rows.shape[1] else cells[row]
+                for column in range(rows.shape[1]):
+                    square += (rows[first + row, column] - queries[query, column]) ** 2
+                _insert(found, places, square, first + row)
+                limit = min(limit, found[-1])
+
+
+@jit
+def _count_within(values: Floats, limit: float) -> int:
+    count = 0
+    for place in range(len(values)):
+        count += values[place] <= limit
+    return count
+
+
+@jit
+def _about_kth(values: Floats, k: int) -> float:
+    """A number that at least `k` of the values do not pass, and few more, by bisection."""
+    low = high = float(values[0])
+    for value in values:
+        low, high = min(low, value), max(high, value)
+    for _ in range(20):
+        middle = (low + high) / 2
+        count = _count_within(values, middle)
+        low, high = (middle, high) if count < k else (low, middle)
+        if k <= count <= k + k // 4:
+            break
+    return high
+
+
+@jit
+def _insert(squares: Floats, indices: Ints, square: float, index: int) -> None:
+    """Of rows that are equally far, the earlier comes first."""
+    place = len(squares)
+    while place and (
+        square < squares[place - 1] or (square == squares[place - 1] and index < indices[place - 1])
+    ):
+        place -= 1
+        if place + 1 < len(squares):
+            squares[place + 1], indices[place + 1] = squares[place], indices[place]
+    if place < len(squares):
+        squares[place], indices[place] = square, index
