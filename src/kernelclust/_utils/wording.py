@@ -42,7 +42,7 @@ def date(days_since_1970: float) -> str:
 class Style(NamedTuple):
     """How the numbers of a column are written."""
 
-    kind: str = "number"  # or "year", "angle", "date" for days since 1970, or "rating" for ranks
+    kind: str = "number"  # or "year", "latitude", "longitude", "date" (days) or "rating" (ranks)
     unit: str = ""
     levels: tuple[str, ...] = ()  # of a rating, from rank 1
 

@@ -72,10 +72,11 @@ class Segmentation(Report):
 
 def cluster(
     data: Any,
-    n_clusters: int | None = None,
+    n_clusters: int | range | None = None,
     *,
     method: Any = None,
     parameters: Mapping[str, Any] | None = None,
+    min_cluster_size: int | None = None,
     like: Any = None,
     names: Mapping[int, str] | None = None,
     show_rows: bool = False,
@@ -87,12 +88,14 @@ def cluster(
     Parameters
     ----------
     data : path, name of a bundled data set, pandas or polars frame, or array
-    n_clusters : int, optional
-        By default it is chosen from the data, and may be one.
+    n_clusters : int or range, optional
+        The number of clusters, or those to choose from. By default it is chosen from the data.
     method : str or scikit-learn clusterer, optional
         A name from `kernelclust methods`. By default "auto", which is `AutoCluster`.
     parameters : mapping, optional
         Values for the method's parameters, in place of its defaults.
+    min_cluster_size : int, optional
+        The fewest rows in a cluster, for the method "auto".
     like : Segmentation or path, optional
         An earlier result or its folder. The fit starts from its clusters, keeps their numbers and
         names, and takes over its method and column options unless others are given.
@@ -116,6 +119,8 @@ def cluster(
     )
     if unknown := options.keys() - reading.keys() - preparing.keys():
         raise TypeError(f"cluster() got an unexpected keyword argument {min(unknown)!r}")
+    if min_cluster_size is not None:
+        parameters = {**(parameters or {}), "min_cluster_size": min_cluster_size}
     given = {"n_clusters": n_clusters, "method": method, "parameters": parameters, **options}
     given |= {"names": names, "show_rows": show_rows or None}
     arguments = [

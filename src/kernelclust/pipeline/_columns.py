@@ -2,22 +2,25 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from kernelclust._utils.wording import Style
-from kernelclust._warnings import ignored_warnings
-from kernelclust.io._frames import is_numeric
+from kernelclust.io._frames import UNITS, is_numeric
 from kernelclust.io._ids import FEW_VALUES, words_of
 from kernelclust.io._numerals import is_whole
 from kernelclust.pipeline._source import Source
+from kernelclust.preprocessing._dates import ISO_DATES
 from kernelclust.preprocessing._recipe import Prepared
 from kernelclust.preprocessing._roles import holds_dates, recognise
 from kernelclust.preprocessing._values import Values
 
 FEWEST_ROWS = 3  # a figure or a category of fewer rows would show single rows
+_KINDS = ("date", "latitude", "longitude")
+_ARCS = 6
 _YEARS = (1800, 2100)
 _CLASS_WORDS = {"label", "labels", "class", "category", "cluster", "group", "type", "code"}
 
@@ -34,12 +37,12 @@ class Columns:
 
 def readable_columns(source: Source, rows: Prepared) -> Columns:
     found = source.preparer.recipe_.match(source.frame)[1]
-    units = source.frame.attrs.get("units", {})
+    units = source.frame.attrs.get(UNITS, {})
     values: dict[str, Any] = {}
     styles, label = {}, None
     for column in source.preparer.columns_:
         name, cells, role = column.name, found[column.name], str(column.role)
-        if role in ("id", "text", "constant"):
+        if role in ("id", "text", "vector", "constant"):
             continue
         if column.used:
             content: Any = rows.values.get(name)
@@ -49,17 +52,30 @@ def readable_columns(source: Source, rows: Prepared) -> Columns:
             content = None if content is None else pd.Series(content[rows.kept])
         if content is None or not (is_numeric(content) or content.dtype == "category"):
             continue
+        if role == "cycle":
+            content = _arcs(content, column.coding)
+        elif role == "longitude" and (content % 360).var() < content.var():  # across 180
+            content = content % 360
         if levels := _scale(column.coding):
             ranks = content.cat.set_categories(levels).cat.codes + 1.0
             content, styles[name] = ranks.where(ranks > 0), Style("rating", levels=levels)
         elif is_numeric(content):
             unit = "" if is_numeric(cells.column) or not cells.numerals else cells.numerals.unit
-            kind = "date" if role == "date" else "year" if _are_years(content) else "number"
+            kind = role if role in _KINDS else "year" if _are_years(content) else "number"
             styles[name] = Style(kind, units.get(name, unit))
         values[name], label = content.array, name if column.role == "label" else label
     used = [each.name for each in source.preparer.columns_ if each.used and each.name in values]
     table = pd.DataFrame(values, index=pd.RangeIndex(len(rows.X)), copy=False)
     return Columns(table, styles, used, label)
+
+
+def _arcs(values: "pd.Series[Any]", coding: Any) -> "pd.Series[Any]":
+    """A cycle as categories, since the mean of 23:00 and 01:00 is not noon."""
+    if values.nunique() <= FEW_VALUES:
+        return values.astype("category").cat.rename_categories("{:g}".format)
+    ends = np.linspace(0, coding.period, _ARCS + 1)
+    names = [f"from {low:g} to {high:g}" for low, high in pairwise(ends)]
+    return pd.Series(pd.cut(values % coding.period, ends.tolist(), right=False, labels=names))
 
 
 def _scale(coding: Any) -> tuple[str, ...]:
@@ -83,15 +99,8 @@ def _content(cells: Values, role: str) -> Any:
     if role == "category":
         return cells.levels.categorical()
     if role == "date":
-        with suppress(ValueError):
-            return cells.days()
-        # Where just one order of day and month fits every cell, it is the file's.
-        with ignored_warnings(UserWarning):
-            text = cells.text.to_pandas()
-            both = [pd.to_datetime(text, "coerce", first, utc=True) for first in (False, True)]
-        whole = [dates for dates in both if dates.count() == text.count()]
-        if whole and whole[0].equals(whole[-1]):
-            return Values(cells.name, whole[0]).days()
+        with suppress(ValueError):  # such as where day and month could be either way round
+            return cells.days(cells.date_format or ISO_DATES)
     if role == "number" and cells.numbers is not None:
         return np.where(np.isfinite(cells.numbers), cells.numbers, np.nan)
     return None

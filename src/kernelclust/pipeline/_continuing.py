@@ -7,15 +7,18 @@ import numpy as np
 import pandas as pd
 
 from kernelclust._utils.arrays import Floats, Ints
-from kernelclust._utils.labels import NOISE, best_partners
+from kernelclust._utils.labels import NOISE, best_partners, numbered_like
 from kernelclust._utils.wording import listed, percent
 from kernelclust.io._spelling import counted
 from kernelclust.methods._registry import find_method
 from kernelclust.pipeline._earlier import Earlier, Places
 from kernelclust.pipeline._request import Request
+from kernelclust.selection._auto_cluster import AutoCluster
 from kernelclust.selection._fit_method import Fit
 
 _LEAST_UNLIKE = 0.01  # the share of rows from which new clusters are looked for
+_STARTED = ("K-means", "Gaussian-mixture")
+_CLOSE = 0.97  # the agreement with the start at which no other method is tried
 _GONE = 0.1  # of its earlier share
 _LEAST_OVERLAP = 0.2  # of a cluster's rows, for it to inherit a number
 
@@ -27,12 +30,40 @@ def continued_fit(request: Request, earlier: Earlier, places: Places, X: Floats)
     asked = request.n_clusters
     if not len(clusters) or not (asked is None or len(clusters) in np.atleast_1d(asked)):
         return request.fit(X, asked)
-    if "init" not in find_method(request.method).estimator.get_params(deep=False):
-        return request.fit(X, len(clusters))
     centres = np.array([X[start == cluster].mean(axis=0) for cluster in clusters])
-    parameters = {"init": centres, "n_init": 1}
-    fit = replace(request, parameters={**request.parameters, **parameters}).fit(X, len(clusters))
-    return replace(fit, parameters={k: v for k, v in fit.parameters.items() if k not in parameters})
+    least = request.parameters.get("min_cluster_size", 1)
+
+    def agreement(fit: Fit) -> float:
+        known = start != NOISE
+        if np.bincount(fit.labels[fit.labels != NOISE], minlength=1).min() < least:
+            return -1.0
+        return float(np.mean(numbered_like(start, fit.labels)[known] == start[known]))
+
+    fits = []
+    for trial in _trials(request):
+        fits.append(_fit_from(trial, X, centres))
+        if agreement(fits[-1]) >= _CLOSE:
+            break
+    return max(fits, key=agreement)
+
+
+def _trials(request: Request) -> list[Request]:
+    """AutoCluster takes no start, so two methods that do are tried before it."""
+    if not isinstance(find_method(request.method).estimator, AutoCluster):
+        return [request]
+    return [*(replace(request, method=each, parameters={}) for each in _STARTED), request]
+
+
+def _fit_from(request: Request, X: Floats, centres: Floats) -> Fit:
+    known = find_method(request.method).estimator.get_params(deep=False)
+    name = next((name for name in ("init", "means_init") if name in known), None)
+    if name is None or "metric" in known:  # medoids start from rows, not from centres
+        return request.fit(X, len(centres))
+    start = {name: centres, "n_init": 1}
+    fit = replace(request, parameters={**request.parameters, **start}).fit(X, len(centres))
+    used = {key: value for key, value in fit.parameters.items() if key not in start}
+    note = "The fit started from the centres of the earlier clusters."
+    return replace(fit, parameters=used, notes=(*fit.notes, note))
 
 
 def _start(request: Request, earlier: Earlier, places: Places, X: Floats) -> Ints:

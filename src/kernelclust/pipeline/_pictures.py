@@ -19,6 +19,8 @@ from kernelclust.pipeline._cards import portraits
 from kernelclust.pipeline._clustering import Clustering
 from kernelclust.pipeline._numbering import numbers_by_size
 from kernelclust.pipeline._status import statuses
+from kernelclust.preprocessing._places import PlaceCoding
+from kernelclust.selection._auto_cluster import AutoCluster
 
 _MOST_LEVELS = 3  # besides the result's own
 _MOST_IN_LEVEL = 30  # clusters
@@ -38,7 +40,7 @@ def illustrate(clustering: Clustering) -> dict[str, Any]:
     confidence = statuses(clustering.table.iloc[np.flatnonzero(rows.kept)[shown]])["confidence"]
     own_map = galleries.map_picture(view, labels[shown], confidence)
     levels: list[dict[str, Any]] = [{"k": _count(labels), "map": own_map, "clusters": []}]
-    for other in _other_levels(clustering):
+    for other in list(_other_levels(clustering)):
         picture, clusters = galleries.map_picture(view, other[shown]), _level(clustering, other)
         levels.append({"k": _count(other), "map": picture, "clusters": clusters})
     checked = rows.X[checks.sample], labels[checks.sample]
@@ -53,14 +55,24 @@ def illustrate(clustering: Clustering) -> dict[str, Any]:
 
 
 def _view(clustering: Clustering, shown: Ints) -> Any:
-    from kernelclust.report._projection import project_bulk
+    from kernelclust.report import _projection as projection
 
-    rows, columns = clustering.rows, clustering.columns
-    points, names = rows.X[shown], list(clustering.source.preparer.get_feature_names_out())
+    rows, columns, labels = clustering.rows, clustering.columns, clustering.fit.labels[shown]
+
+    def in_own_units(names: list[str]) -> Any:
+        values = columns.values[names].iloc[shown]
+        return values.fillna(values.median()).to_numpy(), names
+
+    for column in clustering.source.preparer.columns_:
+        if isinstance(column.coding, PlaceCoding):
+            return projection.places(*in_own_units([column.name, column.coding.latitude]))
+    names = list(clustering.source.preparer.get_feature_names_out())
     if len(names) <= 2 and set(names) <= columns.styles.keys() - clustering.source.dates:
-        values = columns.values[names]  # then the axes can have the table's own units
-        points = values.iloc[shown].fillna(values.median()).to_numpy()
-    return project_bulk(points, names)
+        return projection.project_bulk(*in_own_units(names))
+    # The rows as the method saw them.
+    rule = getattr(clustering.fit.estimator, "predictor_", None)
+    represent = getattr(rule, "representation", None) or np.asarray
+    return projection.revealing(rows.X[shown], names, labels, represent)
 
 
 def _count(labels: Ints) -> int:
@@ -70,15 +82,22 @@ def _count(labels: Ints) -> int:
 def _other_levels(clustering: Clustering) -> Iterator[Ints]:
     """The labels that asking for a few other numbers of clusters gives, exactly."""
     request, X, k = clustering.request, clustering.rows.X, _count(clustering.fit.labels)
+    estimator = clustering.fit.estimator
     if request.like is not None or request.on_dask or X.size > _MOST_REFIT_CELLS:
         return
-    if find_method(request.method).k_parameter is None:
+    if find_method(request.method).k_parameter is None or k > _MOST_IN_LEVEL:
         return
-    counts = [count for count in (k - 1, k + 1, k + 2) if 1 < count <= _MOST_IN_LEVEL]
-    for count in counts[:_MOST_LEVELS]:
+    runners_up = list(getattr(estimator, "alternatives_", {"n_clusters": []})["n_clusters"])
+    asked = request.n_clusters if isinstance(request.n_clusters, range) else range(len(X))
+    near = dict.fromkeys([*runners_up[:_MOST_LEVELS], k + 1, k - 1, k + 2])
+    counts = [int(count) for count in near if count != k and 1 < count <= _MOST_IN_LEVEL]
+    for count in [count for count in counts if count in asked][:_MOST_LEVELS]:
         with suppress(ValueError), ignored_warnings():  # such as too few distinct rows
-            fit = request.fit(X, count)
-            labels = np.append(numbers_by_size(fit, X), NOISE)[fit.labels]
+            if isinstance(estimator, AutoCluster):
+                labels = estimator.labels_at(count)
+            else:
+                fit = request.fit(X, count)
+                labels = np.append(numbers_by_size(fit, X), NOISE)[fit.labels]
             if _count(labels) == count:
                 yield labels
 

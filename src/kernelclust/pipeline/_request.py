@@ -19,7 +19,7 @@ class Request:
     preparing: Mapping[str, Any]  # options of `TablePreparer`
     method: Any  # None until `like` has had its say
     parameters: Mapping[str, Any]
-    n_clusters: int | None
+    n_clusters: int | range | None
     seed: int
     rerun: str  # the command or call that asked
     on_dask: bool = False
@@ -30,7 +30,7 @@ class Request:
     @property
     def k_given(self) -> bool:
         in_estimator = not isinstance(self.method, str) and find_method(self.method).needs_k
-        return self.n_clusters is not None or in_estimator
+        return in_estimator if self.n_clusters is None else not isinstance(self.n_clusters, range)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -51,8 +51,11 @@ class Request:
         """Refuse an unknown method or an illegal parameter before the table is read."""
         if name := min(self.parameters.keys() & {"n_clusters", "random_state"}, default=None):
             raise ValueError(f"Give {name} as {parameter(name)}, not in {parameter('parameters')}.")
+        method, has_least_size = find_method(self.method), "min_cluster_size" in self.parameters
+        if has_least_size and not hasattr(method.estimator, "min_cluster_size"):
+            raise ValueError(f"{method.name} cannot keep to {parameter('min_cluster_size')}.")
         grid = {name: [value] for name, value in self.parameters.items()}
-        find_method(self.method).with_grid(grid).check()
+        method.with_grid(grid).check()
 
-    def fit(self, X: Matrix, n_clusters: int | None) -> Fit:
+    def fit(self, X: Matrix, n_clusters: int | range | None) -> Fit:
         return fit_method(self.method, X, n_clusters, random_state=self.seed, **self.parameters)

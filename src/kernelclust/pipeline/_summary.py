@@ -22,6 +22,15 @@ _MOST_EXAMPLES = 5
 _MOST_CANDIDATES = 8
 _MOST_CODES = 30
 _RESTATED = 0.9  # the share of a blind guess's errors that knowing one column removes
+_REPRESENTATIONS = {
+    "as given": "on the prepared columns",
+    "standardised": "after giving each column the same spread, with logs of skewed ones",
+    "ranges": "after giving each column the same range",
+    "informative columns": "without the columns that look like noise",
+    "directions": "between the rows' directions, whatever their length",
+    "whitened": "after evening out the principal components",
+    "locality preserving": "along the axes on which neighbouring rows agree",
+}
 _NO_RULES: dict[str, Any] = {"fidelity": None, "n_held_out": 0, "n_leaves": 0, "leaves": []}
 
 
@@ -32,9 +41,9 @@ def summarise(
     candidates = getattr(clustering.fit.estimator, "candidates_", pd.DataFrame())
     rows = row_totals(clustering.counts, clustering.source.n_rows)
     # Refits of a sample, or from another start, are not what asking for that k would give.
-    repeats_k = request.like is None and (
-        isinstance(clustering.fit.estimator, AutoCluster) or len(checks.sample) == rows["clustered"]
-    )
+    repeats_k = request.like is None and len(checks.sample) == rows["clustered"]
+    if isinstance(estimator := clustering.fit.estimator, AutoCluster):
+        repeats_k = len(estimator.alternatives_) > 1
     summary = summary_of(
         "cluster",
         verdict=None,
@@ -72,7 +81,7 @@ def summarise(
     return summary | {
         "verdict": opening,
         "label": plain(label),
-        "methods": methods_paragraph(summary),
+        "methods": methods_paragraph(summary) + _representation(summary["method"]),
     }
 
 
@@ -80,11 +89,18 @@ def _method(clustering: Clustering) -> dict[str, Any]:
     request, fit = clustering.request, clustering.fit
     return {
         "name": fit.estimator.method_ if isinstance(fit.estimator, AutoCluster) else fit.method,
+        "representation": getattr(fit.estimator, "representation_", None),
         "parameters": fit.parameters,
         "k_given": request.k_given,
         "scale": clustering.source.preparer.scale,
         "seed": request.seed,
     }
+
+
+def _representation(method: dict[str, Any]) -> str:
+    if (name := method["representation"]) is None:
+        return ""
+    return f" Distances were measured {_REPRESENTATIONS.get(name, 'otherwise')} (“{name}”)."
 
 
 def _against_label(clustering: Clustering) -> dict[str, Any] | None:

@@ -1,17 +1,23 @@
 """Two coordinates for each row, to draw it by."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 from sklearn.decomposition import PCA
 
-from kernelclust._utils.arrays import Floats, Matrix, dense
+from kernelclust._numerics.neighbour_embedding import neighbour_map
+from kernelclust._numerics.neighbours import other_neighbours
+from kernelclust._utils.arrays import Floats, Ints, Matrix, dense
 from kernelclust._utils.sampling import generator
 from kernelclust._utils.wording import percent, shortened
 
 _FAR = 4  # times the distance from the middle that holds nearly all rows
+_TWO_COLUMNS = "The axes are the two columns."
+_NEIGHBOURS = 5
+_FEWEST_EMBEDDED = 50  # rows
+_HIDDEN = 0.1  # the share of neighbours, in their own cluster, that a flat view may lose
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,7 @@ def project(X: Matrix, names: Sequence[object] | None = None) -> Projection:
         points = np.column_stack([rows, generator(0).random(n_rows)])
         return Projection(points, (named[0], ""), "Heights are random, to keep the rows apart.")
     if n_columns == 2:
-        return Projection(rows, (named[0], named[1]), "The axes are the two columns.")
+        return Projection(rows, (named[0], named[1]), _TWO_COLUMNS)
     analysis = PCA(2, random_state=0).set_output(transform="default")
     with np.errstate(invalid="ignore"):  # equal rows have no variance to share out
         points = analysis.fit_transform(rows if stays_sparse else rows - rows.mean(axis=0))
@@ -64,3 +70,35 @@ def project_bulk(X: Matrix, names: Sequence[object] | None = None) -> Projection
     view = project(middle + (rows - middle) * shrinkage[:, None], names)
     moved = f"Far rows that are drawn nearer than they are: {far.sum():,}."
     return replace(view, caption=f"{view.caption} {moved}")
+
+
+def revealing(
+    X: Floats, names: Sequence[object], labels: Ints, represent: Callable[[Floats], Floats]
+) -> Projection:
+    """Principal components, or a neighbour embedding where those would mix the clusters up.
+
+    The labels only choose between two views, and shape neither.
+    """
+
+    def purity(points: Floats) -> float:
+        return float(np.mean(labels[other_neighbours(points, _NEIGHBOURS)[1]] == labels[:, None]))
+
+    flat = project_bulk(X, names)
+    if X.shape[1] <= 2 or len(X) < _FEWEST_EMBEDDED or purity(flat.points) > 1 - _HIDDEN:
+        return flat
+    points = neighbour_map(represent(X))
+    if purity(points) < purity(flat.points) + _HIDDEN:
+        return flat
+    caption = (
+        "Rows that are alike are drawn close together (a neighbour embedding), since a flat view "
+        "would hide the clusters. Sizes and long distances mean little here."
+    )
+    return Projection(points, ("", ""), caption)
+
+
+def places(degrees: Floats, names: Sequence[object]) -> Projection:
+    """Longitudes and latitudes, with a mile as long across as up at the middle latitude."""
+    view = project_bulk(degrees, names)
+    aspect = 1 / max(np.cos(np.radians(np.median(degrees[:, 1]))), 0.1)
+    caption = view.caption.replace(_TWO_COLUMNS, "It is drawn at its place, with north at the top.")
+    return replace(view, caption=caption, aspect=aspect)

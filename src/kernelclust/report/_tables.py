@@ -121,15 +121,14 @@ def typical_rows(card: Record) -> TextTable:
 
 def candidates(summary: Summary) -> TextTable:
     ranked = summary["candidates"]
-    columns = [field("Method", "method"), figure("Clusters", "n_clusters")] + [
-        figure(name.capitalize(), name, score)
-        for name in ranked[0]
-        if name not in ("method", "n_clusters")
+    columns = [
+        field(name.capitalize(), name)
+        if isinstance(value, str)
+        else figure(name.title(), name, score)
+        for name, value in ranked[0].items()
+        if name != "n_clusters"
     ]
-    caption = (
-        "A candidate with deep valleys and tight clusters has more evidence, and so more votes. "
-        "The score is its agreement with all the votes."
-    )
+    caption = "The partitions with as many clusters, best first by a criterion that sees no labels."
     return TextTable(
         "The leading candidates", caption, columns, ranked, lambda row: row is ranked[0]
     )

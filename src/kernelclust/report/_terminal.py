@@ -32,7 +32,9 @@ def _cluster(summary: Summary, roomy: bool) -> Parts:
     yield from _verdict(summary)
     if summary["n_clusters"] > 1:
         method = summary["method"]
-        chooser = "(chosen by AutoCluster)" if summary["candidates"] else ""
+        chooser = f"({method['representation']}; chosen by AutoCluster)" * bool(
+            summary["candidates"]
+        )
         yield table(tables.clusters(summary))
         yield ""
         yield text(f"Method: {method['name']} {chooser or settings(method['parameters'])}")

@@ -18,8 +18,11 @@ def cluster(
     data: Annotated[str, Argument(metavar="DATA", help=options.DATA_HELP)],
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the result.")],
     n_clusters: Annotated[
-        int | None,
-        Option("-k", min=1, metavar="K", help="The number of clusters. By default it is chosen."),
+        str | None,
+        Option("-k", metavar="K", help="The number of clusters, or a range such as 3-8."),
+    ] = None,
+    min_size: Annotated[
+        int | None, Option(min=1, metavar="N", help="The fewest rows in a cluster.")
     ] = None,
     method: Annotated[
         str | None, Option(metavar="NAME", help="One of `kernelclust methods`; auto by default.")
@@ -61,6 +64,9 @@ def cluster(
         raise BadParameter(
             "Give one value each; `compare --grid` tries several.", None, None, "--param"
         )
+    if min_size is not None:
+        parameters["min_cluster_size"] = [min_size]
+    counts = None if n_clusters is None else _counts(n_clusters)
     names = dict(map(_number_and_name, name or ()))
     check_destination(out, CLUSTER_FILES, force=running.force, inputs=[data])
     with steps(running) as progress:
@@ -74,7 +80,7 @@ def cluster(
             preparing=preparing_options,
             method=method,
             parameters={name: values[0] for name, values in parameters.items()},
-            n_clusters=n_clusters,
+            n_clusters=counts,
             seed=seed,
             rerun=context.obj,
             on_dask=scheduler is not None,
@@ -87,6 +93,14 @@ def cluster(
             progress.announce("Writing the report")
             result.save(out, force=running.force)
     present(result.summary, running, out)
+
+
+def _counts(text: str) -> int | range:
+    counts = options.cluster_counts(text)
+    span = range(counts[0], counts[-1] + 1)
+    if counts != list(span) or counts[0] < 1:
+        raise BadParameter(f"{text!r} is not like 4 or 3-8.", param_hint="-k")
+    return span if counts[1:] else counts[0]
 
 
 def _number_and_name(text: str) -> tuple[int, str]:
