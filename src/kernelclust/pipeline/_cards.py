@@ -88,7 +88,7 @@ def portraits(
             continue
         own = members[cluster] = drawn(inside)
         marks = traits(values.iloc[own], values.iloc[drawn(~inside)], columns.styles)
-        phrases = list(map(_phrase, marks[:_MOST_PHRASES]))
+        phrases = list(map(_phrase, _leading(marks)))
         if telling := words.get(cluster, []):
             phrases.insert(0, "words such as " + ", ".join(f"“{each}”" for each in telling[:4]))
         plain = "all rows" if inside.all() else "no single column sets it apart"
@@ -102,7 +102,7 @@ def portraits(
 
     # Clusters with the same phrases are told apart by what differs between them alone.
     keys = {
-        cluster: frozenset(trait["phrase"] for trait in found[cluster]["traits"][:_MOST_PHRASES])
+        cluster: frozenset(trait["phrase"] for trait in _leading(found[cluster]["traits"]))
         for cluster in members
     }
     uses = Counter(keys.values())
@@ -119,6 +119,11 @@ def portraits(
 def _portrait(description: str, **known: Any) -> dict[str, Any]:
     blank: dict[str, Any] = {"traits": [], "words": [], "typical_rows": [], "classes": {}}
     return {"description": description} | blank | known
+
+
+def _leading(marks: list[Trait]) -> list[Trait]:
+    """The traits worth a place in a description."""
+    return [each for each in marks[:_MOST_PHRASES] if 3 * each["contrast"] > marks[0]["contrast"]]
 
 
 def _phrase(trait: Trait) -> str:

@@ -170,6 +170,7 @@ def segment(request: Request, announce: Announce = lambda step: None) -> Segment
 
     announce("Preparing the columns")
     rows = source.prepare()
+    request = replace(request, scale_is_fixed=source.preparer.scale_is_fixed)
 
     announce("Clustering")
     places = earlier.places(source, rows) if earlier else None
@@ -215,14 +216,14 @@ def segment(request: Request, announce: Announce = lambda step: None) -> Segment
         PROFILE_FILE: partial(write_csv, profile.frame()),
     }
     if rules:
-        files[RULES_FILE] = partial(Path.write_text, data=rules.sql(), encoding="utf-8", newline="")
+        files[RULES_FILE] = partial(Path.write_text, data=rules.sql, encoding="utf-8", newline="")
     return Segmentation(
         summarise(clustering, profile, rules, changed) | {"files": [*files, *RESULT_FILES]},
         partial(illustrate, clustering),
         files,
         labels=table,
         profile=profile.frame(),
-        rules=rules.sql() if rules else None,
+        rules=rules.sql if rules else None,
         model=model,
         estimator=estimator,
     )

@@ -54,8 +54,8 @@ def readable_columns(source: Source, rows: Prepared) -> Columns:
             continue
         if role == "cycle":
             content = _arcs(content, column.coding)
-        elif role == "longitude" and (content % 360).var() < content.var():  # across 180
-            content = content % 360
+        elif role == "longitude" and np.ptp(content.dropna() % 360) < np.ptp(content.dropna()) - 1:
+            content = content % 360  # a region across 180 degrees stays in one piece
         if levels := _scale(column.coding):
             ranks = content.cat.set_categories(levels).cat.codes + 1.0
             content, styles[name] = ranks.where(ranks > 0), Style("rating", levels=levels)

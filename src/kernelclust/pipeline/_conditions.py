@@ -10,6 +10,9 @@ from kernelclust._utils.arrays import Bools
 from kernelclust._utils.wording import date, printable
 from kernelclust.pipeline._columns import FEWEST_ROWS
 
+_FEW = 3  # categories
+_MOST_NAMED = 8
+
 
 @dataclass(frozen=True)
 class Range:
@@ -74,18 +77,23 @@ class Among:
         return replace(first, values=values, missing=self.missing and other.missing)
 
     def shortest(self, values: "pd.Series[Any]") -> Self:
-        """Naming what the value is, in place of what it is not, where that takes no longer."""
-        if not self.negated or len(values.cat.categories) > 2 * len(self.values):
-            return self
-        rest = values.value_counts().drop(list(self.values))
-        named = replace(self, values=frozenset(rest.index), negated=False)
-        return self if (rest < FEWEST_ROWS).any() else named
+        """The shortest form that says the same of `values`."""
+        counts = values.value_counts()
+        seen = frozenset(counts.index[counts > 0])
+        if not self.negated:
+            return replace(self, values=self.values & seen) if len(self.values) > _FEW else self
+        rest, barred = seen - self.values, seen & self.values
+        if len(rest) <= len(barred) and (counts.loc[counts.index.isin(rest)] >= FEWEST_ROWS).all():
+            return replace(self, values=rest, negated=False)
+        return replace(self, values=barred) if len(self.values) > _FEW else self
 
     def holds(self, values: "pd.Series[Any]") -> Bools:
         return np.where(values.isna(), self.missing, values.isin(self.values) != self.negated)
 
     def words(self) -> str:
         names = [f"“{printable(value)}”" for value in sorted(self.values, key=str)]
+        if names[_MOST_NAMED:]:
+            names[_MOST_NAMED - 1 :] = [f"any of {len(names) - _MOST_NAMED + 1} more in rules.sql"]
         if self.negated:
             text = f"{'neither' if names[1:] else 'not'} {' nor '.join(names) or 'missing'}"
             return f"{printable(self.column)} is {text}{' (or is missing)' * self.missing}"

@@ -13,7 +13,6 @@ from kernelclust.io._spelling import counted
 from kernelclust.methods._registry import find_method
 from kernelclust.pipeline._earlier import Earlier, Places
 from kernelclust.pipeline._request import Request
-from kernelclust.selection._auto_cluster import AutoCluster
 from kernelclust.selection._fit_method import Fit
 
 _LEAST_UNLIKE = 0.01  # the share of rows from which new clusters are looked for
@@ -49,7 +48,7 @@ def continued_fit(request: Request, earlier: Earlier, places: Places, X: Floats)
 
 def _trials(request: Request) -> list[Request]:
     """AutoCluster takes no start, so two methods that do are tried before it."""
-    if not isinstance(find_method(request.method).estimator, AutoCluster):
+    if not request.is_auto:
         return [request]
     return [*(replace(request, method=each, parameters={}) for each in _STARTED), request]
 
@@ -57,7 +56,7 @@ def _trials(request: Request) -> list[Request]:
 def _fit_from(request: Request, X: Floats, centres: Floats) -> Fit:
     known = find_method(request.method).estimator.get_params(deep=False)
     name = next((name for name in ("init", "means_init") if name in known), None)
-    if name is None or "metric" in known:  # medoids start from rows, not from centres
+    if name is None:
         return request.fit(X, len(centres))
     start = {name: centres, "n_init": 1}
     fit = replace(request, parameters={**request.parameters, **start}).fit(X, len(centres))

@@ -4,9 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
+from kernelclust._numerics.representation import AS_GIVEN
 from kernelclust._utils.arrays import Matrix
 from kernelclust._utils.parameters import parameter
 from kernelclust.methods._registry import find_method
+from kernelclust.selection._auto_cluster import AutoCluster
 from kernelclust.selection._fit_method import Fit, fit_method
 
 Announce: TypeAlias = Callable[[str], object]  # is told of each step as it begins
@@ -26,11 +28,16 @@ class Request:
     like: Any = None  # an earlier result, or its folder
     names: Mapping[int, str] = field(default_factory=dict)
     show_rows: bool = False
+    scale_is_fixed: bool = False  # by the user, so that no representation may undo it
 
     @property
     def k_given(self) -> bool:
         in_estimator = not isinstance(self.method, str) and find_method(self.method).needs_k
         return in_estimator if self.n_clusters is None else not isinstance(self.n_clusters, range)
+
+    @property
+    def is_auto(self) -> bool:
+        return isinstance(find_method(self.method).estimator, AutoCluster)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -58,4 +65,6 @@ class Request:
         method.with_grid(grid).check()
 
     def fit(self, X: Matrix, n_clusters: int | range | None) -> Fit:
-        return fit_method(self.method, X, n_clusters, random_state=self.seed, **self.parameters)
+        as_given = self.scale_is_fixed and isinstance(self.method, str) and self.is_auto
+        parameters = {**({"representations": [AS_GIVEN]} if as_given else {}), **self.parameters}
+        return fit_method(self.method, X, n_clusters, random_state=self.seed, **parameters)

@@ -3,16 +3,16 @@
 A larger tree is grown and then pruned exactly, which fits better than stopping early.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
 from kernelclust._utils.arrays import Floats, Ints
+from kernelclust._utils.labels import NOISE
 from kernelclust._utils.sampling import generator, sample_indices, stratified_sample
 from kernelclust.io._frames import is_dated, is_numeric
 from kernelclust.pipeline._columns import FEWEST_ROWS
@@ -32,16 +32,9 @@ _Split: TypeAlias = Callable[[Floats, Floats], tuple[Any, Any]]
 _Conditions: TypeAlias = dict[str, Any]  # a `Range` or an `Among` for some of the columns
 
 
-@dataclass(frozen=True)
-class Rules:
-    leaves: list[tuple[int, _Conditions]]  # each one's cluster; no row meets two
+class Rules(NamedTuple):
+    sql: str
     summary: dict[str, Any]
-
-    def sql(self) -> str:
-        tests = [" AND ".join(each.sql() for each in leaf.values()) for _, leaf in self.leaves]
-        cases = zip(tests, self.leaves, strict=True)
-        lines = [f"  WHEN {test or '1 = 1'} THEN {cluster}" for test, (cluster, _) in cases]
-        return "\n".join(["CASE", *lines, "END", ""])
 
 
 def raw_columns(source: Source, rows: Prepared) -> pd.DataFrame:
@@ -78,36 +71,51 @@ def find_rules(table: pd.DataFrame, labels: Ints, dates: set[str]) -> Rules | No
         for feature, split in _features(values, labels[fitted], name in dates, bool(gappy[name])):
             distinct.setdefault(feature.tobytes(), (feature, split))
     features, splits = zip(*distinct.values(), strict=True)
-    leaves = [
-        (cluster, {name: each.shortest(table[name]) for name, each in conditions.items()})
-        for cluster, conditions in _leaves(np.column_stack(features), splits, labels[fitted])
-    ]
-
     shown = sample_indices(len(labels), 10 * _MOST_ROWS, generator(0))
-    described, n_right = [], 0
-    for cluster, conditions in leaves:
-        n_right += np.sum(labels[held_out][_meet(conditions, table, held_out)] == cluster)
-        met = labels[shown][_meet(conditions, table, shown)] == cluster
-        leaf = {
+    rows, known = table.iloc[shown], labels[shown]
+    leaves = []
+    for cluster, path in _leaves(np.column_stack(features), splits, labels[fitted]):
+        conditions = _simplified(path, rows)
+        met = known[_meet(conditions, rows)] == cluster
+        described = {
             "cluster": cluster,
-            "conditions": [each.words() for each in conditions.values()],
-            "coverage": met.sum() / max(1, np.sum(labels[shown] == cluster)),
+            "conditions": [each.words() for each in conditions],
+            "coverage": met.sum() / max(1, np.sum(known == cluster)),
             "precision": met.sum() / max(1, len(met)),
         }
-        described.append(leaf)
-    order = np.lexsort([[-leaf["coverage"] for leaf in described], [each for each, _ in leaves]])
+        leaves.append((described, conditions))
+    leaves.sort(key=lambda leaf: (leaf[0]["cluster"], -leaf[0]["coverage"]))
+
+    rows, clusters = table.iloc[held_out], [leaf["cluster"] for leaf, _ in leaves]
+    found = np.select([_meet(conditions, rows) for _, conditions in leaves], clusters, NOISE - 1)
     summary = {
-        "fidelity": n_right / len(held_out),
+        "fidelity": np.mean(found == labels[held_out]),
         "n_held_out": len(held_out),
         "n_leaves": len(leaves),
-        "leaves": [described[at] for at in order],
+        "leaves": [leaf for leaf, _ in leaves],
     }
-    return Rules([leaves[at] for at in order], summary)
+    tests = [" AND ".join(each.sql() for each in conditions) or "1 = 1" for _, conditions in leaves]
+    cases = map("  WHEN {} THEN {}".format, tests, clusters)
+    return Rules("\n".join(["CASE", *cases, "END", ""]), summary)
 
 
-def _meet(conditions: _Conditions, table: pd.DataFrame, rows: Ints) -> Any:
-    tests = [each.holds(table[name].iloc[rows]) for name, each in conditions.items()]
+def _meet(conditions: Iterable[Any], rows: pd.DataFrame) -> Any:
+    tests = [each.holds(rows[each.column]) for each in conditions]
     return np.all([np.ones(len(rows), bool), *tests], axis=0)
+
+
+def _simplified(path: _Conditions, rows: pd.DataFrame) -> list[Any]:
+    """Without the conditions, and the categories, that the other conditions make needless."""
+    conditions, tests = dict(path), {name: each.holds(rows[name]) for name, each in path.items()}
+    for name in path:
+        del tests[name]
+        values = rows[name][np.all([np.ones(len(rows), bool), *tests.values()], axis=0)]
+        if path[name].holds(values).all():
+            del conditions[name]
+        else:
+            conditions[name] = path[name].shortest(values)
+            tests[name] = conditions[name].holds(rows[name])
+    return list(conditions.values())
 
 
 def _features(

@@ -13,6 +13,7 @@ import pandas as pd
 
 from kernelclust._utils.arrays import Floats
 from kernelclust._utils.wording import Style, percent, printable
+from kernelclust.io._numerals import is_whole
 
 MOST_TRAITS = 5
 _MOST_CANDIDATES = 20
@@ -82,7 +83,10 @@ def _number_traits(
             continue
         between = abs(balance[at]) < _LEANING and theirs[0, at] < low and high < theirs[2, at]
         level = f"{style.words[median > others_median]} {name}"
-        ends = dict.fromkeys(style.text(end, spread) for end in (low, high))
+        whole = is_whole(inside[:, at])
+        ends = dict.fromkeys(
+            style.text(round(end) if whole else end, spread) for end in (low, high)
+        )
         trait = {
             "kind": "number",
             "column": column,
