@@ -202,3 +202,10 @@ def test_a_comparisons_commands_run_when_pasted(run, shop):
         assert summary["method"]["name"] == each["method"]
         assert [c["name"] for c in summary["data"]["columns"] if c["used"]] == ["spend", "visits"]
     assert run(*shlex.split(summary_in("compared")["rerun"])[1:]).status == 0
+
+
+def test_a_range_of_k_and_a_least_size(run, shop):
+    run("cluster", "shop.csv", "-k", "2-5", "--min-size", 35, "--drop", "kind", "--out", "result")
+    assert sorted(pd.read_csv("result/labels.csv")["cluster"].value_counts()) >= [35, 35]
+    assert summary_in("result")["n_clusters"] == 2
+    assert run("cluster", "shop.csv", "-k", "2,5", "--out", "new").is_refusal("like 4 or 3-8")

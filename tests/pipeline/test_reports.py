@@ -145,12 +145,14 @@ def test_clusters_that_restate_one_coded_column_say_so(staff):
 
 
 @pytest.mark.parametrize("options", [{}, {"drop": ["email"]}, {"label": "email"}])
-def test_no_file_but_the_labels_holds_an_id_or_a_lone_row(tmp_path, options):
+@pytest.mark.parametrize("k", [2, 4])
+def test_no_file_but_the_labels_holds_an_id_or_a_lone_row(tmp_path, options, k):
     table = STAFF[["email", "salary", "hours"]].copy()
     table.loc[7, "salary"] = 9_876_543
-    result = k_means(table, 4, scale="none", **options)
+    result = k_means(table, k, scale="none", **options)
     result.save(tmp_path / "result")
     assert result.summary["clusters"][-1]["size"] == 1
+    assert not result.model.holds_rows
     for name in ("report.html", "summary.json", "profile.csv", "rules.sql"):
         text = (tmp_path / "result" / name).read_text(encoding="utf-8")
         assert "example.org" not in text

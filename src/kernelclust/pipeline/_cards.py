@@ -86,6 +86,9 @@ def portraits(
         if inside.sum() < FEWEST_ROWS and not show_rows:
             found[cluster] = _portrait("too few rows to describe without showing them")
             continue
+        if 0 < (~inside).sum() < FEWEST_ROWS and not show_rows:
+            found[cluster] = _portrait("all rows but one or two")
+            continue
         own = members[cluster] = drawn(inside)
         marks = traits(values.iloc[own], values.iloc[drawn(~inside)], columns.styles)
         phrases = list(map(_phrase, _leading(marks)))

@@ -176,9 +176,9 @@ def segment(request: Request, announce: Announce = lambda step: None) -> Segment
     places = earlier.places(source, rows) if earlier else None
     with recorded_warnings() as warnings:
         if earlier and places:
-            fit = continued_fit(request, earlier, places, rows.X)
+            afresh, fit = continued_fit(request, earlier, places, rows.X)
         else:
-            fit = request.fit(rows.X, request.n_clusters)
+            afresh, fit = request, request.fit(rows.X, request.n_clusters)
         if source.n_elsewhere:
             fit = refit_on_workers(fit, rows, source.preparer, partitions)
     numbers, changed = numbers_by_size(fit, rows.X), None
@@ -199,7 +199,10 @@ def segment(request: Request, announce: Announce = lambda step: None) -> Segment
         label_on_workers(model, partitions) if request.on_dask else (table, count_statuses(table))
     )
 
-    checks = run_checks(request, rows.X, fit, announce)
+    # Refits from the earlier centres would call any clusters stable. The checks make a new
+    # estimator for a fit of more rows than they have.
+    checked = replace(fit, n_fitted=len(rows.X) + 1) if earlier else fit
+    checks = run_checks(afresh, rows.X, checked, announce)
 
     announce("Describing the clusters")
     columns = readable_columns(source, rows)

@@ -10,7 +10,7 @@ from kernelclust._utils.arrays import Bools
 from kernelclust._utils.wording import date, printable
 from kernelclust.pipeline._columns import FEWEST_ROWS
 
-_FEW = 3  # categories
+_FEW = 2  # categories; more are cut down to those that occur
 _MOST_NAMED = 8
 
 

@@ -1,56 +1,71 @@
 """A fit that starts from earlier clusters and keeps their numbers, and what has changed."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.mixture import GaussianMixture
 
-from kernelclust._utils.arrays import Floats, Ints
-from kernelclust._utils.labels import NOISE, best_partners, numbered_like
+from kernelclust._criterion.partitions import fit_gaussians
+from kernelclust._utils.arrays import Floats, Ints, dense
+from kernelclust._utils.labels import NOISE, best_partners, indicators, numbered_like, renumber
+from kernelclust._utils.sampling import stratified_sample
 from kernelclust._utils.wording import listed, percent
 from kernelclust.io._spelling import counted
+from kernelclust.methods._fitting import Renumbered, Solution
 from kernelclust.methods._registry import find_method
 from kernelclust.pipeline._earlier import Earlier, Places
 from kernelclust.pipeline._request import Request
 from kernelclust.selection._fit_method import Fit
 
 _LEAST_UNLIKE = 0.01  # the share of rows from which new clusters are looked for
-_STARTED = ("K-means", "Gaussian-mixture")
+_MOST_GAUSSIAN_COLUMNS = 64
+_GAUSSIAN_ROWS = 50_000
 _CLOSE = 0.97  # the agreement with the start at which no other method is tried
 _GONE = 0.1  # of its earlier share
 _LEAST_OVERLAP = 0.2  # of a cluster's rows, for it to inherit a number
 
 
-def continued_fit(request: Request, earlier: Earlier, places: Places, X: Floats) -> Fit:
-    """A fresh fit could end in another optimum, and move rows that have not changed."""
+def continued_fit(
+    request: Request, earlier: Earlier, places: Places, X: Floats
+) -> tuple[Request, Fit]:
+    """The fit that stays nearest to the earlier clusters, and a request for its method afresh.
+
+    A fresh fit could end in another optimum, and move rows that have not changed.
+    """
     start = _start(request, earlier, places, X)
-    clusters = np.setdiff1d(start, NOISE)
-    asked = request.n_clusters
-    if not len(clusters) or not (asked is None or len(clusters) in np.atleast_1d(asked)):
-        return request.fit(X, asked)
-    centres = np.array([X[start == cluster].mean(axis=0) for cluster in clusters])
-    least = request.parameters.get("min_cluster_size", 1)
-
-    def agreement(fit: Fit) -> float:
-        known = start != NOISE
-        if np.bincount(fit.labels[fit.labels != NOISE], minlength=1).min() < least:
-            return -1.0
-        return float(np.mean(numbered_like(start, fit.labels)[known] == start[known]))
-
-    fits = []
-    for trial in _trials(request):
-        fits.append(_fit_from(trial, X, centres))
-        if agreement(fits[-1]) >= _CLOSE:
+    start, known, asked = renumber(start), start != NOISE, request.n_clusters
+    if not known.any() or not (asked is None or start.max() + 1 in np.atleast_1d(asked)):
+        return request, request.fit(X, asked)
+    least, tried = request.parameters.get("min_cluster_size", 1), []
+    for trial, fit in _fits(request, X, start):
+        sizes = np.bincount(fit.labels[fit.labels != NOISE], minlength=start.max() + 1)
+        kept = np.mean(numbered_like(start, fit.labels)[known] == start[known])
+        tried.append((kept if sizes.min() >= least else -1, trial, fit))
+        if tried[-1][0] >= _CLOSE:
             break
-    return max(fits, key=agreement)
+    return max(tried, key=lambda each: each[0])[1:]
 
 
-def _trials(request: Request) -> list[Request]:
-    """AutoCluster takes no start, so two methods that do are tried before it."""
-    if not request.is_auto:
-        return [request]
-    return [*(replace(request, method=each, parameters={}) for each in _STARTED), request]
+def _fits(request: Request, X: Floats, start: Ints) -> Iterator[tuple[Request, Fit]]:
+    """AutoCluster takes no start, so two simple descriptions of the clusters are tried first."""
+    known = np.flatnonzero(start != NOISE)
+    members = indicators(start[known])
+    centres = dense(members @ X[known]) / np.bincount(start[known])[:, None]
+    if request.is_auto:
+        trial = replace(request, method="K-means", parameters={})
+        yield trial, _fit_from(trial, X, centres)
+        if X.shape[1] <= _MOST_GAUSSIAN_COLUMNS:
+            rows = known[stratified_sample(start[known], _GAUSSIAN_ROWS)]
+            rule = fit_gaussians(X[rows], dense(indicators(start[rows]).T))
+            solution = Solution(GaussianMixture(len(centres)), rule.labels(X), rule)
+            estimator = Renumbered(solution.estimator).adopt(solution)
+            note = "Each cluster is a Gaussian, fitted to where its earlier members are now."
+            fit = Fit("Gaussians", solution.labels, rule, estimator, {}, len(X), (note,))
+            yield replace(trial, method="Gaussian-mixture"), fit
+    yield request, _fit_from(request, X, centres)
 
 
 def _fit_from(request: Request, X: Floats, centres: Floats) -> Fit:

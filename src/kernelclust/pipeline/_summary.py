@@ -20,7 +20,6 @@ from kernelclust.selection._auto_cluster import AutoCluster
 
 _MOST_EXAMPLES = 5
 _MOST_CANDIDATES = 8
-_MOST_CODES = 30
 _RESTATED = 0.9  # the share of a blind guess's errors that knowing one column removes
 _REPRESENTATIONS = {
     "as given": "on the prepared columns",
@@ -91,7 +90,7 @@ def _method(clustering: Clustering) -> dict[str, Any]:
         "name": fit.estimator.method_ if isinstance(fit.estimator, AutoCluster) else fit.method,
         "representation": getattr(fit.estimator, "representation_", None),
         "parameters": fit.parameters,
-        "k_given": request.k_given,
+        "k_given": request.k_given or request.like is not None,
         "scale": clustering.source.preparer.scale,
         "seed": request.seed,
     }
@@ -131,7 +130,7 @@ def _restated(clustering: Clustering) -> str | None:
     n_clusters, accuracies = labels.max() + 1, {}
     for name, values in columns.values[columns.used].take(sample).items():
         codes, found = pd.factorize(values, use_na_sentinel=False)
-        if len(found) <= min(_MOST_CODES, len(sample) / 10):
+        if len(found) <= len(sample) / 10:
             counts = np.bincount(codes * n_clusters + labels, minlength=len(found) * n_clusters)
             accuracies[name] = counts.reshape(-1, n_clusters).max(axis=1).sum() / len(sample)
     blind = np.bincount(labels).max() / len(sample)

@@ -74,9 +74,9 @@ def _number_traits(
         value, others_value = style.text(median, spread), style.text(others_median, spread)
         values = np.r_[inside[:, at], outside[:, at]]
         if value == others_value:
-            side = 1 + int(np.abs(gains[1:, at]).argmax())
+            side = 0 if low == high else 1 + int(np.abs(gains[1:, at]).argmax())
             share, others_share = shares[side, :, at].tolist()
-            category = f"{style.words[side + 1]} {value}"
+            category = f"{style.words[side + 1]} {value}" if side else value
             amount = _amount(share) if share > others_share else "less often" if share else "never"
             phrase = f"{name} {amount} {category}"
             yield _share_trait(column, category, phrase, share, others_share), values
