@@ -33,7 +33,7 @@ _NEIGHBOURHOOD_ROWS = 600
 _POOL_CELLS = 1_000_000
 _LINE_ROWS = 10_000
 _MOST_COLUMNS = 512  # a table with more is wide, whatever they code
-_STRONG_AXES, _STRONG_SHARE = 5, 0.25  # so many principal axes hold this share of the variance
+_STRONG_SHARE = 0.2  # of the variance, on the first principal axis
 _MINOR_SHARE = 0.05  # of the level, for each of four tests; the modes and classes get the rest
 
 
@@ -168,12 +168,12 @@ def _kinds(sample: Floats) -> tuple[Bools, Bools]:
 
 
 def _is_questionnaire(sample: Floats) -> bool:
-    """Whether all columns are coded, with traits so strong that their extremes look like modes."""
+    """Whether all columns are coded, with a trait so strong that its extremes look like modes."""
     if any(len(columns.levels(column)[0]) > columns.MOST_CODES for column in sample.T):
         return False
     centred = np.nan_to_num(sample - np.nanmean(sample, axis=0))
-    spreads = randomized_svd(centred, _STRONG_AXES, random_state=0)[1]
-    return bool((spreads**2).sum() > _STRONG_SHARE * (centred**2).sum())
+    spread = randomized_svd(centred, 1, random_state=0)[1][0]
+    return bool(spread**2 > _STRONG_SHARE * (centred**2).sum())
 
 
 def _smoothed(rows: Floats) -> Floats:
