@@ -20,7 +20,7 @@ def levels(column: Floats) -> tuple[Floats, Ints]:
 
 def neighbour_counts(counts: Ints) -> Ints:
     """For each value, the larger count of the two values beside it."""
-    return np.maximum(np.r_[0, counts[:-1]], np.r_[counts[1:], 0])
+    return np.asarray(np.maximum(np.r_[0, counts[:-1]], np.r_[counts[1:], 0]))
 
 
 def in_spike(column: Floats) -> Bools:
