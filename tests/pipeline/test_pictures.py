@@ -18,6 +18,7 @@ def test_each_level_is_what_asking_for_it_gives(method):
     result = kernelclust.cluster(NESTED, range(3, 6), method=method, scale="none")
     assert same_partition(GROUP, result.labels["cluster"])
     assert not result.summary["method"]["k_given"]
+    assert method != "auto" or {row["valley"] for row in result.summary["other_k"]} == {None}
     levels = [level for level in result._draw()["levels"] if level["clusters"]]
     assert [level["k"] for level in levels] == [3, 5]
     for level in levels:

@@ -165,7 +165,7 @@ class Model:
         """The table of `assign`, from as many of the results as are known already."""
         results: dict[str, Any] = {"cluster": pd.array(labels, dtype="Int64")}
         if any(self.names):
-            names = pd.Series(self.names, dtype="string").replace("", pd.NA)
+            names = pd.Series([name or None for name in self.names], dtype="string")
             results["cluster_name"] = names.reindex(labels).array
         if memberships is None:
             memberships = self.predictor.memberships(rows.X)

@@ -94,7 +94,7 @@ def portraits(
         phrases = list(map(_phrase, _leading(marks)))
         if telling := words.get(cluster, []):
             phrases.insert(0, "words such as " + ", ".join(f"“{each}”" for each in telling[:4]))
-        plain = "all rows" if inside.all() else "no single column sets it apart"
+        plain = "all rows" if inside.all() else "no single number, category or word sets it apart"
         found[cluster] = _portrait(listed(phrases) or plain, traits=marks, words=telling)
         if columns.label and columns.label not in columns.styles:
             counts = columns.values[columns.label][labels == cluster].value_counts().head(3)
@@ -135,7 +135,7 @@ def _phrase(trait: Trait) -> str:
 
 
 def _telling_words(clustering: Clustering, labels: Ints) -> dict[int, list[str]]:
-    """By the measure of traits: the share of a cluster's rows with the word, less the others'."""
+    """For each cluster, the words that a far larger share of its texts hold than of the others."""
     source, sample = clustering.source, stratified_sample(labels, _MOST_TEXTS)
     names = [each.name for each in source.preparer.columns_ if each.used and each.role == "text"]
     codes, clusters = pd.factorize(labels[sample])
@@ -149,16 +149,15 @@ def _telling_words(clustering: Clustering, labels: Ints) -> dict[int, list[str]]
         return {}
     counts, sizes = dense(indicators(codes) @ has), np.bincount(codes)[:, None]
     ours, theirs = counts / sizes, (counts.sum(axis=0) - counts) / (len(codes) - sizes)
-    # A word that is common everywhere, such as "my", must be twice as common here.
-    contrast = np.where((counts >= FEWEST_ROWS) & (ours > 2 * theirs), ours - theirs, 0)
+    telling = (counts >= FEWEST_ROWS) & (ours > 2 * theirs + _LEAST_WORD_CONTRAST)
+    # The log ratio keeps back words that are common everywhere, such as "why".
+    scores = telling * (ours - theirs) * np.log((ours + 0.01) / (theirs + 0.01))
     vocabulary = counter.get_feature_names_out()
     return {
         cluster: [
-            vocabulary[at]
-            for at in np.argsort(-line, kind="stable")[:_MOST_WORDS]
-            if line[at] >= _LEAST_WORD_CONTRAST
+            vocabulary[at] for at in np.argsort(-line, kind="stable")[:_MOST_WORDS] if line[at] > 0
         ]
-        for cluster, line in zip(clusters.tolist(), contrast, strict=True)
+        for cluster, line in zip(clusters.tolist(), scores, strict=True)
     }
 
 

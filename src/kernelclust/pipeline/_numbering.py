@@ -46,7 +46,8 @@ def renumbered(fit: Fit, numbers: Ints, X: Floats) -> tuple[Fit, Any]:
         if not isinstance(estimator, Clusterer):
             solution = replace(solution, estimator=estimator, clusters=np.argsort(numbers))
             return fit, solution.matching_estimator(X)
-        vars(estimator).update(_permuted(estimator, numbers))
+        for name, value in _permuted(estimator, numbers).items():
+            setattr(estimator, name, value)
         rule = estimator.predictor_
         estimator.predictor_ = replace(rule, **_permuted(rule, numbers))  # type: ignore[type-var]
         rows = some_rows(X, _CHECKED_ROWS)

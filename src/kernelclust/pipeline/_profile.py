@@ -14,6 +14,7 @@ from kernelclust.pipeline._columns import FEWEST_ROWS, Columns
 _MOST_CATEGORIES = 100  # of a column; the rest are pooled
 _MOST_SHOWN = 80  # lines of the heat map
 _MOST_SHOWN_CATEGORIES = 6
+_MISSING_SHOWN = 0.02  # the share of missing values that gets a line there
 _OTHER, _MISSING = "(other)", "(missing)"
 _NO = ("0", "no", "false")
 _KEYS = ["column", "clustered", "statistic", "category"]
@@ -55,8 +56,6 @@ class Profile:
         # A line that repeats another, such as "no internet" for each add-on, is shown once.
         repeats = pd.DataFrame(self._figures[lines.index]).duplicated().to_numpy()
         lines = lines[~(repeats & lines["column"].duplicated(keep=False))]
-        lines = lines[lines["category"] != _OTHER].sort_values("between", ascending=False)
-        lines = lines.groupby("column", sort=False).head(_MOST_SHOWN_CATEGORIES)
         lines = lines.assign(
             first=(lines["column"] == self._columns.label) * 2 + ~lines["clustered"],
             between=lines.groupby("column")["between"].transform("max"),
@@ -69,7 +68,7 @@ class Profile:
         return {
             "clusters": self.clusters,
             "scales": sorted({style.levels for style in self._columns.styles.values()} - {()}),
-            "n_columns_not_shown": lines["column"].nunique() - shown["column"].nunique(),
+            "n_columns_not_shown": self._columns.values.shape[1] - shown["column"].nunique(),
             "lines": [
                 {**line, "texts": self._texts(at), "deviations": apart[at].round(2)}
                 for at, line in zip(shown.index, shown[_KEYS].to_dict("records"), strict=True)
@@ -122,7 +121,7 @@ class Profile:
         for rank, level in enumerate(style.levels, 1):
             yield self._share(level, self._sums(numbers == rank), shown=False)
         if missing.any():
-            yield self._share(_MISSING, n_missing, shown=bool(missing.mean() >= 0.02))
+            yield self._share(_MISSING, n_missing, shown=bool(missing.mean() >= _MISSING_SHOWN))
 
     def _categories(self, values: "pd.Series[Any]") -> Iterator[tuple[str, str, Floats, float]]:
         codes, names = values.cat.codes.to_numpy(np.intp), values.cat.categories
@@ -136,11 +135,14 @@ class Profile:
         counts = counts.reshape(shape)
         # Of two values, the heat map needs one: "yes", or else the rarer.
         implied = None
-        if len(names) == 2 and (codes >= 0).mean() > 0.98:
+        if len(names) == 2 and (codes < 0).mean() < _MISSING_SHOWN:
             implied = names[0 if str(names[0]).lower() in _NO else int(sizes.argmax())]
+        leading = np.argsort(-sizes, kind="stable")[:_MOST_SHOWN_CATEGORIES]
+        worth_showing = set(names[leading]) if 4 * sizes[leading].sum() > sizes.sum() else set()
+        worth_showing |= {_MISSING} if (codes < 0).mean() >= _MISSING_SHOWN else set()
         for name, line in zip([*names[common], _OTHER, _MISSING], counts, strict=True):
             if line.any():
-                shown = name != implied and (name != _MISSING or line.sum() >= 0.02 * len(codes))
+                shown = name != implied and name in worth_showing
                 yield self._share(str(name), np.append(line, line.sum()), shown=shown)
 
     def _share(self, name: str, counts: Floats, *, shown: bool) -> tuple[str, str, Floats, float]:

@@ -39,10 +39,6 @@ def summarise(
     request, checks, cards = clustering.request, clustering.checks, cluster_cards(clustering)
     candidates = getattr(clustering.fit.estimator, "candidates_", pd.DataFrame())
     rows = row_totals(clustering.counts, clustering.source.n_rows)
-    # Refits of a sample, or from another start, are not what asking for that k would give.
-    repeats_k = request.like is None and len(checks.sample) == rows["clustered"]
-    if isinstance(estimator := clustering.fit.estimator, AutoCluster):
-        repeats_k = len(estimator.alternatives_) > 1
     summary = summary_of(
         "cluster",
         verdict=None,
@@ -63,7 +59,7 @@ def summarise(
         profile=profile.heat_map(),
         rules=rules.summary if rules else _NO_RULES,
         changes=changes,
-        other_k=checks.other_k if repeats_k else [],
+        other_k=_other_k(clustering),
         candidates=candidates.head(_MOST_CANDIDATES),
         rows=rows | {"examples": _doubtful_rows(clustering) if request.show_rows else []},
         model_holds_rows=clustering.model.holds_rows,
@@ -94,6 +90,15 @@ def _method(clustering: Clustering) -> dict[str, Any]:
         "scale": clustering.source.preparer.scale,
         "seed": request.seed,
     }
+
+
+def _other_k(clustering: Clustering) -> pd.DataFrame:
+    """Other numbers of clusters, with a depth only where asking for that number repeats it."""
+    checks, estimator = clustering.checks, clustering.fit.estimator
+    if isinstance(estimator, AutoCluster):  # its depths are those of a first, quick look
+        return checks.other_k.assign(valley=None)[: None if len(estimator.alternatives_) > 1 else 0]
+    repeats = clustering.request.like is None and len(checks.sample) == clustering.source.n_rows
+    return checks.other_k[: None if repeats else 0]
 
 
 def _representation(method: dict[str, Any]) -> str:

@@ -93,12 +93,15 @@ def revealing(
         "Rows that are alike are drawn close together (a neighbour embedding), since a flat view "
         "would hide the clusters. Sizes and long distances mean little here."
     )
-    return Projection(points, ("", ""), caption)
+    points -= np.median(points, axis=0)
+    radii = np.linalg.norm(points, axis=1, keepdims=True)
+    # An island with no edge to the rest drifts far, and would shrink the rest to a corner.
+    return Projection(points / (1 + radii / (2 * np.quantile(radii, 0.9))), ("", ""), caption)
 
 
 def places(degrees: Floats, names: Sequence[object]) -> Projection:
     """Longitudes and latitudes, with a mile as long across as up at the middle latitude."""
     view = project_bulk(degrees, names)
     aspect = 1 / max(np.cos(np.radians(np.median(degrees[:, 1]))), 0.1)
-    caption = view.caption.replace(_TWO_COLUMNS, "It is drawn at its place, with north at the top.")
+    caption = view.caption.replace(_TWO_COLUMNS, "Each lies at its place, with north at the top.")
     return replace(view, caption=caption, aspect=aspect)

@@ -26,6 +26,12 @@ def clusters(summary: Summary) -> TextTable:
     return TextTable("Clusters", "", columns, summary["clusters"])
 
 
+def runners_up(summary: Summary) -> str:
+    others = [row for row in summary["other_k"] if row["valley"] is None and not row["chosen"]]
+    counts = listed([row["n_clusters"] for row in others])
+    return f"Numbers of clusters that came next in the choice: {counts}." * bool(others)
+
+
 def by_number(summary: Summary) -> dict[int, Record]:
     return {card["cluster"]: card for card in summary["clusters"]}
 

@@ -41,7 +41,9 @@ def _cluster(summary: Summary, roomy: bool) -> Parts:
         if (rules := summary["rules"])["n_leaves"]:
             count, fidelity = counted(rules["n_leaves"], "rule"), percent(rules["fidelity"])
             yield text(f"Rules: {count} give the cluster of {fidelity} of held-out rows")
-    if len(summary["other_k"]) > 1:
+    if sentence := tables.runners_up(summary):
+        yield text(sentence)
+    elif len(summary["other_k"]) > 1:
         depths = [f"k={row['n_clusters']} {score(row['valley'])}" for row in summary["other_k"]]
         yield text(f"Depth of the gaps (0 to 1): {', '.join(depths)}")
     if summary["changes"]:
