@@ -59,6 +59,8 @@ class Style(NamedTuple):
         if self.levels:
             return f"“{printable(self.levels[round(value) - 1])}”"
         digits = 3 + int(math.log10(max(abs(value) / spread, 1))) if spread else 3
+        if abs(value) < min(spread, 1):  # beside 1.45, a mean of 0.000371 is 0
+            value = round(value, max(0, 2 - math.floor(math.log10(min(spread, 1e3)))))
         figures = f"{value:.0f}" if self.kind == "year" else number(value, min(digits, 15))
         if self.unit.endswith(tuple("$€£¥₹")):
             return f"{'-' * figures.startswith('-')}{self.unit}{figures.lstrip('-')}"

@@ -8,7 +8,7 @@ import pandas as pd
 from kernelclust import metrics
 from kernelclust._utils.parameters import parameter
 from kernelclust._utils.sampling import some_rows
-from kernelclust._utils.wording import percent
+from kernelclust._utils.wording import listed, percent
 from kernelclust.pipeline._cards import MOST_DESCRIBED, cluster_cards, most_rows, named_rows
 from kernelclust.pipeline._clustering import Clustering
 from kernelclust.pipeline._profile import Profile
@@ -139,13 +139,17 @@ def _restated(clustering: Clustering) -> str | None:
             counts = np.bincount(codes * n_clusters + labels, minlength=len(found) * n_clusters)
             accuracies[name] = counts.reshape(-1, n_clusters).max(axis=1).sum() / len(sample)
     blind = np.bincount(labels).max() / len(sample)
-    name = max(accuracies, key=accuracies.__getitem__, default=None)
-    if name is None or not columns.used[1:] or accuracies[name] - blind <= _RESTATED * (1 - blind):
+    names = [name for name, each in accuracies.items() if each - blind > _RESTATED * (1 - blind)]
+    if not names or not columns.used[1:]:
         return None
+    share = percent(min(accuracies[name] for name in names))
+    if names[1:]:
+        return (
+            f"Any one of the columns {listed(names, 10)} gives the cluster of {share} of the rows."
+        )
     return (
-        f"The clusters restate the column {name}: its value alone gives the cluster of "
-        f"{percent(accuracies[name])} of the rows. To see what the other columns say, add "
-        f"{parameter('drop', name)}."
+        f"The clusters restate the column {names[0]}: its value alone gives the cluster of {share} "
+        f"of the rows. To see what the other columns say, add {parameter('drop', names[0])}."
     )
 
 

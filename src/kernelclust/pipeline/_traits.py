@@ -14,12 +14,13 @@ import pandas as pd
 from kernelclust._utils.arrays import Floats
 from kernelclust._utils.wording import Style, percent, printable
 from kernelclust.io._numerals import is_whole
+from kernelclust.pipeline._columns import FEWEST_ROWS
 
 MOST_TRAITS = 5
 _MOST_CANDIDATES = 20
 _WEAK, _WEAKEST = 0.15, 0.05  # a weak trait is given only for want of another
 _LEANING = 0.4  # share of the other rows below the median, less the share above it
-_SAME_FACT = 0.95  # the correlation from which a trait only repeats another
+_SAME_FACT = 0.95  # the rank correlation from which a trait only repeats another
 _QUANTILES = {"low": 0.05, "median": 0.5, "high": 0.95}
 
 # Each has `kind`, `column`, `contrast`, `phrase`, the columns that say the same as `likewise`,
@@ -43,7 +44,8 @@ def traits(
     for trait, values in found[:_MOST_CANDIDATES]:
         if trait["contrast"] < (_WEAK if chosen else _WEAKEST):
             break
-        centred = np.nan_to_num(values - np.nanmean(values))
+        ranks = pd.Series(values).rank().to_numpy()
+        centred = np.nan_to_num(ranks - np.nanmean(ranks))
         unit = centred / (np.linalg.norm(centred) or 1)
         if twin := next((each for each, its in chosen if abs(its @ unit) >= _SAME_FACT), None):
             twin["likewise"].append(trait["column"])
@@ -77,9 +79,7 @@ def _number_traits(
             side = 0 if low == high else 1 + int(np.abs(gains[1:, at]).argmax())
             share, others_share = shares[side, :, at].tolist()
             category = f"{style.words[side + 1]} {value}" if side else value
-            amount = _amount(share) if share > others_share else "less often" if share else "never"
-            phrase = f"{name} {amount} {category}"
-            yield _share_trait(column, category, phrase, share, others_share), values
+            yield _share_trait(column, category, share, others_share), values
             continue
         between = abs(balance[at]) < _LEANING and theirs[0, at] < low and high < theirs[2, at]
         level = f"{style.words[median > others_median]} {name}"
@@ -108,30 +108,30 @@ def _category_traits(members: pd.Series, others: pd.Series) -> _Found:
         np.bincount(codes.to_numpy(np.intp) + 1, minlength=len(names) + 1) / len(codes)
         for codes in (inside, outside)
     )
-    best = int((ours - theirs).argmax())
-    category, share = printable(names[best - 1]) if best else "missing", float(ours[best])
-    phrase = f"{printable(members.name)} {_amount(share)} {category}"
-    if share * len(members) > 1:  # a category of one row may be a name
-        trait = _share_trait(str(members.name), category, phrase, share, float(theirs[best]))
+    gains = ours - theirs
+    # What a cluster lacks is said only where that tells far more than what it has.
+    best = int(gains.argmin() if -gains.min() > 1.5 * gains.max() else gains.argmax())
+    if max(ours[best] * len(inside), theirs[best] * len(outside)) >= FEWEST_ROWS:
+        category = printable(names[best - 1]) if best else "missing"
+        trait = _share_trait(str(members.name), category, float(ours[best]), float(theirs[best]))
         yield trait, (np.r_[inside, outside] == best - 1).astype(float)
 
 
-def _share_trait(column: str, category: str, phrase: str, ours: float, theirs: float) -> Trait:
+def _share_trait(column: str, category: str, ours: float, theirs: float) -> Trait:
+    amount = "always" if ours == 1 else "mostly" if ours > 0.5 else "more often"
+    if ours < theirs:
+        amount = "less often" if ours else "never"
     return {
         "kind": "category",
         "column": column,
         "contrast": abs(ours - theirs),
-        "phrase": phrase,
+        "phrase": f"{printable(column)} {amount} {category}",
         "value": percent(ours),
         "others_value": percent(theirs),
         "category": category,
         "share": ours,
         "others_share": theirs,
     }
-
-
-def _amount(share: float) -> str:
-    return "always" if share == 1 else "mostly" if share > 0.5 else "more often"
 
 
 def _quantiles(values: Floats) -> Floats:
