@@ -1,6 +1,7 @@
 """Fit the criterion's weights, and ablate each of its terms and each of AutoCluster's candidates.
 
-    python -m benchmarks.criterion generated [FOLDER ...] [--prepare FOLDER ...] [--keep FILE]
+    python -m benchmarks.criterion generated [FOLDER ...] [--standardise FOLDER ...]
+        [--prepare FOLDER ...] [--keep FILE]
 
 Each source counts alike. Folders after --prepare go through TablePreparer, as in `cluster`. Every
 figure is a mean adjusted Rand index, with weights that were fitted on the other four fifths of the
@@ -133,6 +134,7 @@ def ablation(sources, choices, in_use, variants):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folders", nargs="*", help='or "generated"')
+    parser.add_argument("--standardise", nargs="+", default=[], metavar="FOLDER")
     parser.add_argument("--prepare", nargs="+", default=[], metavar="FOLDER")
     parser.add_argument("--keep", type=Path, help="a file for the candidates, reused if it exists")
     options = parser.parse_args()
@@ -140,10 +142,13 @@ def main():
         observed = pickle.loads(options.keep.read_bytes())
     else:
         observed = [
-            (Path(folder).name, *observe(TablePreparer().fit_transform(X) if prepare else X, truth))
-            for prepare, folders in enumerate([options.folders, options.prepare])
-            for folder in folders
-            for _, X, truth in labelled(folder)
+            (
+                Path(folder).name,
+                *observe(TablePreparer().fit_transform(X) if how == "prepare" else X, truth),
+            )
+            for how in ("folders", "standardise", "prepare")
+            for folder in getattr(options, how)
+            for _, X, truth in labelled(folder, how == "standardise")
         ]
         if options.keep:
             options.keep.write_bytes(pickle.dumps(observed))

@@ -2,8 +2,12 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from kernelclust._criterion.scores import judge
+from kernelclust._criterion.criterion import scorer
 from tests.inputs import BLOBS, RINGS, groups, normal
+
+
+def judge(X, candidates):
+    return scorer(X)(candidates)
 
 
 def test_one_partition_along_gaps_outvotes_many_that_agree():
@@ -22,7 +26,7 @@ def test_scores_are_the_rand_index_averaged_by_vote():
     candidates = [np.digitize(X[:, 0] + X[:, i], [-1, 1][: 1 + i % 2]) for i in range(5)]
     verdict = judge(X, candidates)
     indexes = np.array([[adjusted_rand_score(a, b) for a in candidates] for b in candidates])
-    assert verdict.scores == pytest.approx(indexes @ verdict.evidence["vote"], abs=1e-3)
+    assert verdict.scores == pytest.approx(indexes @ verdict.votes, abs=1e-3)
 
 
 def test_the_true_count_beats_merging_and_splitting():
@@ -36,10 +40,3 @@ def test_calling_most_rows_noise_loses():
     verdict = judge(BLOBS, rivals)
     assert verdict.best == 3
     assert verdict.scores[:3].max() < 0.3
-
-
-def test_rows_of_no_weight_have_no_say():
-    X = np.r_[BLOBS, normal(80, 2) + 100]
-    candidates = [groups(2, 80), np.r_[groups(2, 40), np.ones(80, int)]]
-    assert judge(X, candidates).best == 0
-    assert judge(X, candidates, np.repeat([1.0, 0.0], 80)).best == 1

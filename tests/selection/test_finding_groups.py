@@ -152,3 +152,18 @@ def test_a_saved_model_represents_new_rows(name, tmp_path):
     assert model.representation_ == name
     assert np.array_equal(load(tmp_path / "model.kcm").predict(X[400:]), model.predict(X[400:]))
     assert np.array_equal(model.predict(X[:400]), model.labels_)
+
+
+@pytest.mark.parametrize("change", [np.asarray, np.log])
+def test_segments_of_days_orders_and_money(change):
+    truth = np.repeat(range(4), [800, 600, 400, 200])
+    medians = np.array([[200, 1.5, 40], [30, 3, 150], [90, 8, 600], [8, 25, 4000]])
+    amounts = medians[truth] * np.exp(0.35 * normal(2000, 3))
+    amounts[:, :2] = amounts[:, :2].round().clip(1)
+    assert adjusted_rand_score(truth, by_cluster(change(amounts))) > 0.97
+
+
+def test_one_skewed_cloud_is_cut_alike_on_any_seed():
+    X = np.exp(normal(6000, 3) @ [[1, 0.6, 0.6], [0, 0.5, 0.2], [0, 0, 0.4]])
+    one, other = (cluster(X, 4, random_state=seed).labels["cluster"] for seed in (1, 2))
+    assert adjusted_rand_score(one, other) > 0.95

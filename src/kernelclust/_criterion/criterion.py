@@ -14,19 +14,18 @@ import numpy as np
 from scipy.special import entr, softmax
 
 from kernelclust._criterion.dips import graph_dips, leaks, line_dips
-from kernelclust._criterion.knn_graph import KnnGraph
+from kernelclust._criterion.knn_graph import KnnGraph, graph_as_given
 from kernelclust._criterion.sample import choice_sample, rows_that_count
 from kernelclust._numerics.distances import squared_norms
-from kernelclust._numerics.neighbours import nearest_neighbours
-from kernelclust._numerics.representation import Representations
-from kernelclust._utils.arrays import Floats, Ints, Matrix
+from kernelclust._numerics.neighbours import nearest_neighbours, other_neighbours
+from kernelclust._utils.arrays import Bools, Floats, Ints, Matrix
 from kernelclust._utils.cache import Cache, once, shared
 from kernelclust._utils.labels import NOISE, indicators, renumber
 from kernelclust._utils.threads import parallel_map, row_slices, serial_blas
 from kernelclust.metrics._contingency import Contingency
 
 SAMPLE_ROWS = 4000
-PARTITION_WEIGHTS = {"balance": 3.6, "closure": 3.8, "mean closure": -2.2, "dip": 26.0}
+PARTITION_WEIGHTS = {"balance": 2.0, "closure": 3.2, "mean closure": -1.7, "dip": 32.0}
 LEVEL_WEIGHTS = {
     "dips": 7.7,
     "graph dips": 8.3,
@@ -37,13 +36,16 @@ LEVEL_WEIGHTS = {
 _LEAST_LEAK = 0.003
 _COARSE, _FINE = 15, 7  # neighbours by which density is measured
 _MOST_VOTERS = 16
+_PARTED = 0.95  # the difference between two clusters in the share that has a code
 
 
 class Partition:
     """A partition of the sample, and the terms of both models. Each is computed once, if asked."""
 
-    def __init__(self, graphs: Sequence[KnnGraph], weights: Floats, labels: Ints) -> None:
-        self._graphs = graphs
+    def __init__(
+        self, graphs: Sequence[KnnGraph], weights: Floats, codes: Floats | None, labels: Ints
+    ) -> None:
+        self._graphs, self._codes = graphs, codes
         self.cache: Cache = {}
         self.coverage = float(weights @ (labels != NOISE) / weights.sum())
         self.labels = _without_noise(graphs[0].rows, labels)
@@ -54,26 +56,40 @@ class Partition:
     def n_clusters(self) -> int:
         return len(self.shares)
 
-    def _graph_dips(self, smoothing: int) -> Floats:
+    def graph_dips(self, smoothing: int) -> Floats:
+        """Each cluster's dip where `smoothing` neighbours measure density, over all graphs."""
         return np.mean(
             [graph_dips(graph, self.labels, smoothing) for graph in self._graphs], axis=0
         )
 
     @once
+    def _is_new(self) -> Bools:
+        """False for a cluster that one coded column alone parts from the nearest other.
+
+        It restates that column, and the step between two codes is no finding.
+        """
+        if self._codes is None or self.n_clusters < 2:
+            return np.ones(self.n_clusters, bool)
+        means = indicators(self.labels) / np.bincount(self.labels)[:, None]
+        nearest = other_neighbours(means @ self._graphs[0].rows, 1)[1][:, 0]
+        shares = means @ self._codes
+        return np.asarray((abs(shares - shares[nearest]) > _PARTED).sum(axis=1) != 1)
+
+    @once
     def terms(self) -> dict[str, float]:
         """What sets it apart from others with as many clusters."""
         leaked = np.array([leaks(graph, self.labels) for graph in self._graphs])
-        closures = -np.log(leaked + _LEAST_LEAK).mean(axis=0)
+        closures = -np.log(leaked + _LEAST_LEAK).mean(axis=0) * self._is_new
         return {
             "balance": np.log(self.shares * self.n_clusters).mean(),
             "closure": self.information @ closures,
             "mean closure": self.shares @ closures,
-            "dip": self.shares @ self._graph_dips(_COARSE),
+            "dip": (self.graph_dips(_COARSE) * self._is_new).mean(),
         }
 
     @once
     def _fine_dips(self) -> Floats:
-        return self._graph_dips(_FINE)
+        return self.graph_dips(_FINE)
 
     @once
     def dips(self) -> Floats:
@@ -126,17 +142,20 @@ class Scores:
 class Criterion:
     """Scores partitions of one sample, given as a kNN graph in each of its representations."""
 
-    def __init__(self, graphs: Sequence[KnnGraph], weights: Floats) -> None:
-        self._graphs, self._weights = graphs, weights
+    def __init__(
+        self, graphs: Sequence[KnnGraph], weights: Floats, codes: Floats | None = None
+    ) -> None:
+        """`codes` holds 0/1 indicators for the columns of the sample that code categories."""
+        self._graphs, self._weights, self._codes = graphs, weights, codes
         self._cache: Cache = {}
 
     def examine(self, labels: Ints) -> Partition:
         """Candidates that are the same partition get the same object."""
 
         def numbered() -> Partition:
-            codes = renumber(labels)
-            build = partial(Partition, self._graphs, self._weights, codes)
-            return shared(self._cache, codes.tobytes(), build)
+            ordered = renumber(labels)
+            build = partial(Partition, self._graphs, self._weights, self._codes, ordered)
+            return shared(self._cache, ordered.tobytes(), build)
 
         return shared(self._cache, (labels.dtype.str, labels.tobytes()), numbered)
 
@@ -220,11 +239,6 @@ def scorer(X: Matrix) -> Callable[[Sequence[Ints]], Scores]:
     kept, weights = choice_sample(*rows_that_count(X, None), SAMPLE_ROWS)
     criterion = Criterion([graph_as_given(X[kept])], weights)
     return lambda candidates: criterion.score([np.asarray(labels)[kept] for labels in candidates])
-
-
-def graph_as_given(X: Matrix) -> KnnGraph:
-    fits = Representations(X)
-    return KnnGraph.of(fits.untied_rows(fits.as_given))
 
 
 def _weighted(weights: Mapping[str, float], terms: Mapping[str, float]) -> float:

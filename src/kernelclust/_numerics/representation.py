@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
@@ -14,11 +13,12 @@ from kernelclust._numerics.neighbours import other_neighbours
 from kernelclust._numerics.principal_axes import principal_axes, projected
 from kernelclust._numerics.skew import log_offsets, logged
 from kernelclust._numerics.ties import untied
-from kernelclust._utils.arrays import Floats, Matrix, dense
+from kernelclust._utils.arrays import Bools, Floats, Matrix, dense
 
 WIDE = 64  # columns; more are taken to share a scale, and are reduced to principal components
 AS_GIVEN = "as given"
 _RANK = 100
+_MOST_CODES = 5
 _LEAST_VARIANCE = 1e-3  # of the largest; whitening would blow a lesser one up from rounding noise
 _MOST_TESTED_COLUMNS = 1000
 _MOST_INFORMATIVE = 0.7  # the share of columns; with more, too little is gained by leaving any out
@@ -77,6 +77,19 @@ class Representations:
     def rows(self, representation: Representation) -> Floats:
         return representation(self._X)
 
+    def codes(self) -> Floats | None:
+        """For each step of a column with very few values, whether a row is above it."""
+        if self.is_wide or self._is_number.sum() <= 2:
+            return None
+        levels = [np.unique(column) for column in self._X.T]
+        steps = [
+            column > level
+            for column, own in zip(self._X.T, levels, strict=True)
+            if len(own) <= _MOST_CODES
+            for level in own[:-1]
+        ]
+        return np.array(steps, np.float64).T if steps else None
+
     def untied_rows(self, representation: Representation) -> Floats:
         """The sample in this representation, without the dips that tied values make."""
         if self.is_wide:  # the steps of single columns make no dips among so many
@@ -90,7 +103,7 @@ class Representations:
     def as_given(self) -> Representation:
         return self._of_columns(np.ones(self._X.shape[1], bool))
 
-    def _of_columns(self, kept: Any) -> Representation:
+    def _of_columns(self, kept: Bools) -> Representation:
         centre = np.asarray(self._X.mean(axis=0, dtype=np.float64)).ravel()
         if kept.sum() > WIDE:
             axes = np.zeros((len(kept), min(self._rank, kept.sum())))
@@ -100,13 +113,19 @@ class Representations:
             axes = (np.arange(len(kept))[:, None] == np.flatnonzero(kept)).astype(np.float64)
         return Representation("", centre, axes)
 
+    @cached_property
+    def _is_number(self) -> Bools:
+        """Whether each column has more than the two values of an indicator."""
+        return np.asarray(
+            ((self._X.min(axis=0) < self._X) & (self._X.max(axis=0) > self._X)).any(axis=0)
+        )
+
     def _rescaled(self, spread: Callable[..., Floats]) -> Representation | None:
         """Logs of skewed columns, and one spread for all. Two-valued columns keep their weight."""
-        X = self._X
-        if self.is_wide or ((X.min(axis=0) == X) | (X.max(axis=0) == X)).all():
+        X, is_number = self._X, self._is_number
+        if self.is_wide or not is_number.any():
             return None
         least = X.min(axis=0)
-        is_number = ((least < X) & (X.max(axis=0) > X)).any(axis=0)
         offsets = np.where(is_number, log_offsets(X - least), np.nan)
         logs = None if np.isnan(offsets).all() else np.array([least, offsets])
         columns = replace(self.as_given, logs=logs).columns(X)
@@ -148,8 +167,13 @@ class Representations:
 
     @cached_property
     def _components(self) -> tuple[Representation, Floats]:
-        """The principal components with unit variance, and their variances before that."""
+        """The principal components with unit variance, and their variances before that.
+
+        Whitening would blow up the steps between categories, so numbers are taken alone.
+        """
         base = self.standardised or self.as_given
+        if not self.is_wide and self._is_number.sum() > 2:
+            base = replace(base, axes=base.axes[:, self._is_number])
         _, variances, axes = principal_axes(base(self._X), base.axes.shape[1])
         variances = np.maximum(variances, _LEAST_VARIANCE * variances[0] or 1.0)
         return replace(base, axes=base.axes @ axes / np.sqrt(variances)), variances

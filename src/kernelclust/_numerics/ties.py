@@ -8,6 +8,7 @@ from kernelclust._utils.arrays import Floats
 from kernelclust._utils.checks import unique_rows
 from kernelclust._utils.sampling import generator
 
+_UNEVEN = 2
 _WIDEST_STEP = 1.5  # in standard deviations of the column
 
 
@@ -19,12 +20,18 @@ def untied(rows: Floats) -> Floats:
 
 
 def _untied(column: Floats, n_distinct_rows: int) -> Floats:
-    """The step of a rare category is first shrunk, or its noise would drown the other columns."""
-    levels, codes = np.unique(column, return_inverse=True)
+    """Each value reaches half way to the next. Steps may differ, as those of logged counts do."""
+    levels, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
     if len(levels) in (1, n_distinct_rows):
         return column
-    step = np.median(np.diff(levels))
+    steps = np.diff(levels)
+    beside = np.r_[0, steps, 0] if len(steps) > 1 else np.repeat(steps, 3)
+    # A step far wider than those beside it is a real gap.
+    steps = np.minimum(steps, _UNEVEN * np.maximum(beside[:-2], beside[2:]))
+    below, above = np.r_[steps[0], steps], np.r_[steps, steps[-1]]
     # Seeded by the column's own ranks, the noise is the same in any units and column order.
-    noise = generator(zlib.crc32(codes.tobytes())).uniform(-0.5, 0.5, len(column))
-    mean, shrinkage = column.mean(), min(1.0, _WIDEST_STEP * column.std() / step)
-    return np.asarray(mean + (column - mean + step * noise) * shrinkage)
+    shares = generator(zlib.crc32(codes.tobytes())).random(len(column))
+    offsets = (shares * (below + above)[codes] - below[codes]) / 2 * (counts > 1)[codes]
+    # The step of a rare category is shrunk, or its noise would drown the other columns.
+    mean, shrinkage = column.mean(), min(1.0, _WIDEST_STEP * column.std() / np.median(steps))
+    return np.asarray(mean + (column - mean + offsets) * shrinkage)

@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
 
+from kernelclust._criterion.criterion import Criterion
 from kernelclust._criterion.density_tree import DensityTree
-from kernelclust._criterion.knn_graph import KnnGraph, continuous_rows
+from kernelclust._criterion.knn_graph import graph_as_given
 from kernelclust._criterion.partitions import Linkage, smoothed
-from kernelclust._criterion.scores import Criterion
 from kernelclust._numerics.coreset import Sample
 from kernelclust._numerics.distances import squared_distances
 from kernelclust._numerics.graphs import local_affinity, normalised_cut
@@ -62,7 +62,7 @@ class GraphStarts:
         if len(pilot) < len(sample):
             pilot, places = _with_strays(sample, pilot)
             weights = np.ones(len(pilot))
-        graph = KnnGraph.of(continuous_rows(sample.X[pilot]))
+        graph = graph_as_given(sample.X[pilot])
 
         @cache
         def partition() -> list[Ints]:
@@ -77,7 +77,7 @@ class GraphStarts:
             return [each for each in distinct if len(set(each[places])) == n_clusters]
 
         affinity = _weighted(graph.affinity, weights)
-        return cls(pilot, weights, affinity, places, partition, Criterion(graph, weights))
+        return cls(pilot, weights, affinity, places, partition, Criterion([graph], weights))
 
     @classmethod
     def of_geometry(cls, geometry: Geometry, sample: Sample, n_clusters: int) -> Self | None:
@@ -125,7 +125,7 @@ class GraphStarts:
         """The label-free score of each partition of the pilot; all alike without a criterion."""
         if self.criterion is None:
             return np.zeros(len(candidates))
-        return self.criterion.verdict(candidates).scores
+        return self.criterion.score(candidates).scores
 
 
 def _stable_centres(geometry: Geometry, labels: Ints, n_clusters: int) -> Floats | None:

@@ -19,7 +19,6 @@ from kernelclust.methods._knn_methods import (
     NeighbourEmbedding,
     RegularisedMixture,
     SmoothedKMeans,
-    SpanningTree,
     SpectralCut,
 )
 from kernelclust.methods._method import Method
@@ -215,11 +214,6 @@ METHODS = (
         "Graph-linkage",
         GraphLinkage(),
         summary="Merges small dense pieces by their ties in the neighbour graph",
-    ),
-    _on_graph(
-        "Spanning-tree",
-        SpanningTree(),
-        summary="Cuts the longest edges of the minimum spanning tree",
     ),
     _on_graph(
         "Density-modes",

@@ -7,9 +7,8 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from kernelclust._base import Clusterer
-from kernelclust._criterion.criterion import graph_as_given
 from kernelclust._criterion.density_tree import DensityTree
-from kernelclust._criterion.knn_graph import KnnGraph
+from kernelclust._criterion.knn_graph import KnnGraph, graph_as_given
 from kernelclust._criterion.partitions import Linkage, mixture_labels, smoothed
 from kernelclust._numerics.neighbour_embedding import embed_graph, rank_graph, smoothed_rows
 from kernelclust._numerics.predictors import NeighbourVote
@@ -27,7 +26,6 @@ _STARTS = 3
 _SMOOTHING_STEPS = 10
 _SMOOTHED_RANK = 50
 _MOST_MIXTURE_COLUMNS, _MIXTURE_RANK = 40, 20
-_SMALLEST_BRANCH = 0.05  # of an even cluster
 
 
 class KnnClusterer(Clusterer):
@@ -162,13 +160,6 @@ class DensityModes(KnnClusterer):
 
     def merge_heights(self, graph: KnnGraph, seed: int) -> Floats:
         return np.sort(np.maximum(_density_tree(graph, self.n_neighbors).masses, 0))[::-1] + 1
-
-
-class SpanningTree(KnnClusterer):
-    """Cuts the longest edges of the spanning tree that leave more than stray rows on each side."""
-
-    def partition(self, graph: KnnGraph, k: int, seed: int) -> Ints:
-        return smoothed(graph.affinity, _density_tree(graph, 5).widest_gaps(k, _SMALLEST_BRANCH))
 
 
 def _kmeans(rows: Floats, k: int, seed: int) -> Ints:

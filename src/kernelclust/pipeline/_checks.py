@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from kernelclust import metrics
-from kernelclust._criterion.criterion import Criterion, graph_as_given
+from kernelclust._criterion.criterion import Criterion
+from kernelclust._criterion.knn_graph import graph_as_given
 from kernelclust._utils.arrays import Bools, Floats, Ints
 from kernelclust._utils.labels import NOISE
 from kernelclust._utils.sampling import stratified_sample

@@ -34,6 +34,7 @@ class Imputer:
     noise: float  # a variance
     centres: Floats | None = None  # components x features
     shares: tuple[float, ...] = (1.0,)
+    codes: Floats | None = None  # 2 x features: the two values of an indicator, else NaN
 
     @classmethod
     def fit(cls, X: Floats) -> "Imputer":
@@ -41,6 +42,8 @@ class Imputer:
         n_features = X.shape[1]
         known = ~np.isnan(X)
         n_known = np.maximum(known.sum(axis=0), 1)
+        codes = np.array([np.fmin.reduce(X), np.fmax.reduce(X)])
+        codes[:, ((codes[0] < X) & (codes[1] > X)).any(axis=0)] = np.nan
         mean = np.where(known, X, 0).sum(axis=0) / n_known
         X = np.where(known, X - mean, 0)
         spread = np.sqrt((X**2).sum(axis=0) / n_known)
@@ -58,7 +61,7 @@ class Imputer:
             noise = max(float(n_features - variances.sum()) / (n_features - rank), _LEAST_NOISE)
             loadings = directions * np.sqrt(np.maximum(variances - noise, 0))
         shares = tuple((np.bincount(nearest, minlength=len(centres)) / len(X)).tolist())
-        return cls(mean, spread * within, loadings, noise, centres / within, shares)
+        return cls(mean, spread * within, loadings, noise, centres / within, shares, codes)
 
     def filled(self, X: Floats) -> Floats:
         """`X`, with its missing values filled in place."""
@@ -71,7 +74,11 @@ class Imputer:
             block = X[rows]
             known = ~np.isnan(block)
             standard = np.where(known, (block - self.mean) / self.spread, 0)
-            X[rows] = np.where(known, block, self.mean + self.spread * self._draw(standard, known))
+            drawn = self.mean + self.spread * self._draw(standard, known)
+            if self.codes is not None:  # there is no half of a category
+                low, high = self.codes
+                drawn = np.where(np.isnan(low), drawn, np.where(2 * drawn > low + high, high, low))
+            X[rows] = np.where(known, block, drawn)
         return X
 
     def _draw(self, X: Floats, known: Bools) -> Floats:

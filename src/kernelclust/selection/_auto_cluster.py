@@ -63,7 +63,7 @@ class AutoCluster(Clusterer):
     winner_ : AutoCluster
         An unfitted estimator for that method and representation alone, which is quick to refit.
     candidates_ : DataFrame
-        A row for each candidate with the chosen number of clusters, best first: its `method`,
+        A row for each candidate with the chosen number of clusters, the winner first: its `method`,
         `representation`, `n_clusters`, `score` and `vote`.
     alternatives_ : DataFrame
         A row for each number of clusters that was tried, with its `score`, its `vote`, and the mean
@@ -238,7 +238,9 @@ class AutoCluster(Clusterer):
                     "score": contest.scores.scores,
                     "vote": contest.scores.votes,
                 }
-            ).sort_values("score", ascending=False, kind="stable", ignore_index=True)
+            )
+            order = np.lexsort((-contest.scores.scores, [each is not winner for each in found]))
+            table = table.iloc[order].reset_index(drop=True)
             names = [winner.view.representation.name]
             self.winner_.set_params(methods=[winner.entry.method], representations=names)
             dip = winner.partition.shares @ winner.partition.dips

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
+from sklearn.cluster import KMeans
 
 from kernelclust._criterion.partitions import fit_gaussians
 from kernelclust._criterion.rare_groups import Balls
@@ -12,12 +14,13 @@ from kernelclust._numerics.predictors import NearestCentre, NeighbourVote, Predi
 from kernelclust._numerics.representation import Representation
 from kernelclust._utils.arrays import Floats, Ints, Matrix, dense
 from kernelclust._utils.labels import NOISE, appearance_order, indicators
-from kernelclust._utils.threads import parallel_map, row_slices
+from kernelclust._utils.threads import one_thread, parallel_map, row_slices
 from kernelclust.selection._levels import Levels
 from kernelclust.selection._search import Contest, with_least_size
 
 _MOST_GAUSSIAN_COLUMNS = 64
 _MOST_GAUSSIANS = 50
+_MOST_STEPS = 50
 _MOST_REFIT_CELLS = 2**23
 _BLOCK_CELLS = 2**21
 _SLACK = 0.002  # the share of rows that a simpler rule may lose
@@ -47,7 +50,11 @@ def label_all_rows(levels: Levels, k: int) -> tuple[Contest | None, "Represented
         view, labels = contest.winner.view, contest.winner.partition.labels
         more = levels.rows[: _MOST_REFIT_CELLS // (X.shape[1] + k)]
         coverage = min(1.0, len(sample) / len(levels.rows))
-        rule = _simplest_rule(view.rows, labels, coverage, lambda: view.representation(X[more]))
+        represent = partial(view.representation, X[more])
+        if coverage < 1 and isinstance(contest.winner.entry.method.estimator, KMeans):
+            rule = _converged(view.rows, labels, represent())
+        else:
+            rule = _simplest_rule(view.rows, labels, coverage, represent)
         rivals = [each.partition.labels for each in contest.candidates]
         endorsed = endorse(rule, view.rows, labels, rivals, contest.scores.votes)
         predictor = replace(predictor, representation=view.representation, rule=endorsed)
@@ -96,6 +103,14 @@ class Represented:
             return np.full(X.shape[0], unsplit)
         blocks = row_slices(X.shape[0], int(np.clip(_BLOCK_CELLS // X.shape[1], 1024, 16_384)))
         return np.concatenate(parallel_map(lambda at: function(rule, represent(X[at]), at), blocks))
+
+
+def _converged(sample: Floats, labels: Ints, rows: Floats) -> Predictor:
+    """K-means, carried on from the sample's clusters, so that chance in the sample leaves it."""
+    start = indicators(labels) @ sample / np.bincount(labels)[:, None]
+    with one_thread():
+        centres = KMeans(len(start), init=start, max_iter=_MOST_STEPS).fit(rows).cluster_centers_
+    return NearestCentre(centres, np.arange(len(centres)))
 
 
 def _simplest_rule(

@@ -46,18 +46,12 @@ NARROW = (
     Entry(AS_GIVEN, _MODES, ANY),
     Entry(AS_GIVEN, _variant("Density-modes", n_neighbors=2)),
     Entry(AS_GIVEN, find_method("Graph-linkage"), 100, 120),
-    Entry(AS_GIVEN, find_method("Spanning-tree")),
-    *(
-        entry
-        for name in ("standardised", "informative columns")
-        for entry in (
-            Entry(name, _KMEANS, _FEW),
-            Entry(name, _MIXTURE, 0, _SLOW),
-            Entry(name, _SPECTRAL, 0, _SLOW),
-        )
-    ),
+    Entry("standardised", _KMEANS, _FEW),
+    Entry("standardised", _MIXTURE, 0, _SLOW),
+    Entry("standardised", _SPECTRAL, 0, _SLOW),
+    Entry("informative columns", _KMEANS, _FEW),
+    Entry("informative columns", _MIXTURE, 0, _SLOW),
     Entry("ranges", _MIXTURE, 0, _SLOW),
-    Entry("whitened", _MIXTURE, 0, _SLOW),
     Entry("whitened", _SMOOTHED),
     Entry("locality preserving", _MIXTURE, 0, _SLOW),
     Entry("locality preserving", _SMOOTHED, _FEW),
@@ -67,19 +61,17 @@ NARROW = (
 WIDE = (
     Entry(AS_GIVEN, _KMEANS),
     Entry("informative columns", _KMEANS, _FEW),
-    Entry("informative columns", _SMOOTHED),
     Entry("directions", _SMOOTHED),
-    Entry("directions", _EMBEDDING),
     Entry("whitened", _SMOOTHED, _FEW),
     Entry("whitened", _EMBEDDING, ANY),
-    Entry("locality preserving", _KMEANS),
     Entry("locality preserving", _SMOOTHED, _FEW),
     Entry("locality preserving", _EMBEDDING, ANY),
     Entry("locality preserving", _SPECTRAL, 0, _SLOW),
 )
 # For hundreds of clusters, whose sample is too large for the others.
 LARGE = (Entry(AS_GIVEN, _MODES, ANY), Entry(AS_GIVEN, _variant("K-means", n_init=1)))
-FALLBACK = Entry(AS_GIVEN, _KMEANS)
+FALLBACK = NARROW[0]
+REPRODUCIBLE = Entry(AS_GIVEN, find_method("K-means"))  # with all ten starts
 
 
 def entries(

@@ -18,13 +18,16 @@ from kernelclust.methods._fitting import fit_sample
 from kernelclust.methods._grids import Scales
 from kernelclust.methods._knn_methods import KnnClusterer
 from kernelclust.methods._method import seeded
-from kernelclust.selection._pool import FALLBACK, Entry
+from kernelclust.selection._pool import FALLBACK, REPRODUCIBLE, Entry
 
 _EVERY_COUNT = 24  # past this, k rises in steps
 _STEPS = 4  # for each doubling of k
 _NEAR = 0.08
 _HOPELESS = 5.0  # in evidence, below the best so far
 _LEAST_GRAPH_ROWS = 10
+_SOME_DIP = 0.15
+_AGREED = 0.7  # an adjusted Rand index
+_FEW_COLUMNS = 4
 
 
 @dataclass(frozen=True)
@@ -49,10 +52,7 @@ class Contest:
 
     candidates: list[Candidate]
     scores: Scores
-
-    @property
-    def winner(self) -> Candidate:
-        return self.candidates[self.scores.best]
+    winner: Candidate
 
 
 class Search:
@@ -75,7 +75,9 @@ class Search:
         self.views = {each.representation.name: each for each in parallel_map(view, chosen)}
         self._first = next(iter(self.views.values()))
         self._pool = [each for each in pool if each.representation in self.views] or pool
-        self.criterion = Criterion([each.graph for each in self.views.values()], weights)
+        self.criterion = Criterion(
+            [each.graph for each in self.views.values()], weights, fits.codes()
+        )
         self._cache: Cache = {}
 
     def contest(self, k: int) -> Contest:
@@ -86,14 +88,26 @@ class Search:
             found = [each for each in found if each.partition.n_clusters == k]
             found = found or self._candidates([(FALLBACK, k)])
             if len(found) == 1:
-                return Contest(found, Scores(np.ones(1), np.ones(1)))
+                return Contest(found, Scores(np.ones(1), np.ones(1)), found[0])
             partitions = [each.partition for each in found]
             votes = self.criterion.votes(partitions)
-            return Contest(
-                found, Scores(self.criterion.expected_agreement(partitions, votes), votes)
-            )
+            scores = Scores(self.criterion.expected_agreement(partitions, votes), votes)
+            winner = found[scores.best]
+            if found[0].entry == FALLBACK and self._is_arbitrary(
+                winner.partition, scores.scores.max()
+            ):
+                winner = found[0] = self._fit(REPRODUCIBLE, k)
+            return Contest(found, scores, winner)
 
         return shared(self._cache, k, run)
+
+    def _is_arbitrary(self, partition: Partition, score: float) -> bool:
+        """Whether its rivals disagree and no dip backs it, in so few columns that one would show.
+
+        The rows are then one cloud, which k-means cuts in the most reproducible way.
+        """
+        few_columns = self._first.rows.shape[1] <= _FEW_COLUMNS
+        return few_columns and score < _AGREED and partition.shares @ partition.dips < _SOME_DIP
 
     def scout(self, counts: range) -> tuple[list[Candidate], list[Level], bool]:
         """The levels that the quick methods find, and whether k may lie beyond `counts`."""

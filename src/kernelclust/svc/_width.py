@@ -10,8 +10,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from kernelclust._criterion.knn_graph import KnnGraph, continuous_rows
-from kernelclust._criterion.scores import Criterion
+from kernelclust._criterion.criterion import Criterion
+from kernelclust._criterion.knn_graph import graph_as_given
 from kernelclust._numerics.distances import squared_distances
 from kernelclust._utils.arrays import Ints
 from kernelclust._utils.labels import NOISE, renumber
@@ -29,7 +29,9 @@ _STRAY_SIZE = 0.005  # a cluster with no more of the weight is a stray
 _CRUMBLED_SHARE = 0.04  # of the weight in strays
 _CRUMBLED_STRAYS = 6
 _DEBRIS_SIZE = 0.06  # of the largest cluster
-_LEAST_EVIDENCE = 0.25  # chance dips seldom earn more from the criterion
+_LEAST_DIPS = 0.15  # sum(-p log p * dip), which chance seldom passes
+_FINE, _COARSE = 3, 15  # neighbours that measure density; chance makes fine dips in thin clusters
+_CLUSTER_COST = 0.25  # in such dips, for each unit of log k
 _LONG_RANGE = 2.5  # widest over narrowest
 _WIDTHS_TRIED_ON_ALL = 3
 _FEW_POINTS = 10
@@ -194,7 +196,7 @@ class _Sweep:
         if len(strays) < _CRUMBLED_STRAYS:
             return False
         # The narrowest widths cost the most, so they are tried only while there is no answer.
-        has_answer = any(self._follows_valleys(wider) for wider in self.fits if wider > sigma)
+        has_answer = any(self._follows_dips(wider) for wider in self.fits if wider > sigma)
         return has_answer or bool(strays.sum() > _CRUMBLED_SHARE * sizes.sum())
 
     def _labels(self, sigma: float) -> Ints:
@@ -212,13 +214,15 @@ class _Sweep:
 
     @cached_property
     def _criterion(self) -> Criterion:
-        return Criterion(KnnGraph.of(continuous_rows(self.cloud.rows)), self.cloud.weights)
+        return Criterion([graph_as_given(self.cloud.rows)], self.cloud.weights)
 
-    def _follows_valleys(self, sigma: float) -> bool:
+    def _follows_dips(self, sigma: float) -> bool:
         labels = self.main_clusters(sigma, _DEBRIS_SIZE)
         if labels.max() < 1:
             return False
-        return bool(self._criterion.verdict([labels]).evidence["evidence"][0] > _LEAST_EVIDENCE)
+        partition = self._criterion.examine(labels)
+        dips = np.maximum(partition.dips, partition.graph_dips(_FINE))
+        return bool(partition.information @ dips > _LEAST_DIPS)
 
     def lasting(self) -> list[float]:
         """As `search`, among the splits that hold over a long range of widths, if there are any."""
@@ -226,12 +230,16 @@ class _Sweep:
         return self._best(plateaus) if plateaus else []
 
     def is_sound(self, sigma: float) -> bool:
-        return self._follows_valleys(sigma) and not self._has_crumbled(sigma)
+        return self._follows_dips(sigma) and not self._has_crumbled(sigma)
 
     def beats(self, sigma: float, other: Contours) -> bool:
-        """Whether the criterion prefers this width's partition to that of other contours."""
-        candidates = [renumber(other.labels(self.cloud.rows)), self._labels(sigma)]
-        return self._criterion.verdict(candidates).best == 1
+        """Whether this width's partition has deeper dips than that of other contours."""
+        rivals = map(self._criterion.examine, [self._labels(sigma), other.labels(self.cloud.rows)])
+        own, others = (
+            each.information @ each.graph_dips(_COARSE) - _CLUSTER_COST * np.log(each.n_clusters)
+            for each in rivals
+        )
+        return bool(own > others)
 
     def _plateaus(self) -> list[list[float]]:
         """The widths that give each partition, widest first."""
@@ -243,7 +251,7 @@ class _Sweep:
     def _is_convincing(self, plateau: list[float]) -> bool:
         """Whether it is more than the chance dips that open before everything crumbles."""
         splits = self._candidate(plateau).max() > 0
-        return bool(splits) and (_lasts(plateau) or self._follows_valleys(plateau[0]))
+        return bool(splits) and (_lasts(plateau) or self._follows_dips(plateau[0]))
 
     def _candidate(self, plateau: list[float]) -> Ints:
         """A small group is debris of a larger one, unless it stays apart for long."""
@@ -252,7 +260,7 @@ class _Sweep:
     def _best(self, plateaus: list[list[float]]) -> list[float]:
         plateau = plateaus[0]
         if len(plateaus) > 1:
-            plateau = plateaus[self._criterion.verdict(list(map(self._candidate, plateaus))).best]
+            plateau = plateaus[self._criterion.score(list(map(self._candidate, plateaus))).best]
         middle = len(plateau) // 2
         order = sorted(range(len(plateau)), key=lambda place: (abs(place - middle), -place))
         return [plateau[place] for place in order]

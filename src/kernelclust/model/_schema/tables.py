@@ -23,12 +23,14 @@ RECORDS = {
     "place-coding": Stored(PlaceCoding, "centre", "spread", "latitude", "axes", "caps"),
     "vector-coding": Stored(VectorCoding, "centre", "spread"),
     "text-coding": Stored(TextCoding, "centre", "spread", "terms", "directions"),
-    "imputer": Stored(Imputer, "mean", "spread", "loadings", "noise", "centres", "shares"),
+    "imputer": Stored(Imputer, "mean", "spread", "loadings", "noise", "centres", "shares", "codes"),
 }
 
 MIGRATIONS: Migrations = {
     1: {
-        "gap-filler": lambda **fields: record("imputer", centres=None, shares=[1.0], **fields),
+        "gap-filler": lambda **fields: record(
+            "imputer", centres=None, shares=[1.0], codes=None, **fields
+        ),
         "column": lambda **fields: record("column", **_COLUMN_DEFAULTS, **fields),
         "number-coding": lambda **fields: record("number-coding", log_offset=None, **fields),
         "recipe": lambda filler, **fields: record(

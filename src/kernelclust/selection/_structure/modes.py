@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from kernelclust._criterion.density_tree import DensityTree
+from kernelclust._criterion.dips import line_counts
 from kernelclust._criterion.knn_graph import KnnGraph, continuous_rows
-from kernelclust._criterion.valleys import line_counts
 from kernelclust._utils.arrays import Floats, Matrix
 from kernelclust._utils.labels import renumber
 from kernelclust._utils.sampling import generator
