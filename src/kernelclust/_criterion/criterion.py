@@ -58,9 +58,8 @@ class Partition:
 
     def graph_dips(self, smoothing: int) -> Floats:
         """Each cluster's dip where `smoothing` neighbours measure density, over all graphs."""
-        return np.mean(
-            [graph_dips(graph, self.labels, smoothing) for graph in self._graphs], axis=0
-        )
+        dips = [graph_dips(graph, self.labels, smoothing) for graph in self._graphs]
+        return np.asarray(np.mean(dips, axis=0))
 
     @once
     def _is_new(self) -> Bools:
@@ -177,7 +176,7 @@ class Criterion:
         votes = np.zeros(len(partitions))
         if len(counts) == 1:
             splits = np.flatnonzero([partition.n_clusters > 1 for partition in partitions])
-            votes[splits] = self.votes([partitions[place] for place in splits])
+            votes[splits] = self.votes([partitions[place] for place in splits.tolist()])
         else:
             levels = self.levels(partitions)
             for level, chance in zip(
@@ -198,7 +197,7 @@ class Criterion:
 
         def level(k: int) -> Level:
             places = np.flatnonzero(counts == k)
-            rivals = [partitions[place] for place in places]
+            rivals = [partitions[place] for place in places.tolist()]
             votes = self.votes(rivals)
             scores = self.expected_agreement(rivals, votes)
             best = rivals.pop(int(scores.argmax()))

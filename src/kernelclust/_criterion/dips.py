@@ -17,7 +17,8 @@ _MOST_LINE_CELLS = 2**23  # rows times clusters
 def leaks(graph: KnnGraph, labels: Ints) -> Floats:
     """For each cluster, the weight of the edges that leave it, over what a random split cuts."""
     cuts, volumes = cluster_cuts(graph.affinity, labels)
-    return np.minimum(cuts / np.maximum(volumes * (1 - volumes / volumes.sum()), 1e-300), 1)
+    random_cuts = volumes * (1 - volumes / volumes.sum())
+    return np.asarray(np.minimum(cuts / np.maximum(random_cuts, 1e-300), 1))
 
 
 def graph_dips(graph: KnnGraph, labels: Ints, smoothing: int) -> Floats:

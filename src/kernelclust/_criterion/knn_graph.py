@@ -7,7 +7,7 @@ import numpy as np
 
 from kernelclust._numerics.graphs import local_affinity
 from kernelclust._numerics.neighbours import other_neighbours
-from kernelclust._numerics.representation import AS_GIVEN, Representations
+from kernelclust._numerics.representation import Representations
 from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.cache import Cache
 
@@ -50,7 +50,7 @@ class KnnGraph:
 def continuous_rows(X: Matrix) -> Floats:
     """Dense rows of unit size, in at most 100 columns, without the dips that ties make."""
     fits = Representations(X)
-    return fits.untied_rows(fits.fit(AS_GIVEN) or fits.as_given)
+    return fits.untied_rows(fits.plain())
 
 
 def graph_as_given(X: Matrix) -> KnnGraph:

@@ -83,7 +83,7 @@ def _descend(points: Floats, heads: Ints, tails: Ints, rates: Floats, seed: int)
             for _ in range(_NEGATIVE_SAMPLES):
                 # Knuth's linear congruential generator: a call to NumPy's would double the time.
                 state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-                other = np.intp((state >> np.uint64(32)) * np.uint64(len(points)) >> np.uint64(32))
+                other = int((state >> np.uint64(32)) * np.uint64(len(points)) >> np.uint64(32))
                 squared = _squared_distance(points, head, other)
                 push = pace / ((np.float32(_SOFTENING) + squared) * (one + squared))
                 for axis in range(_DIMENSIONS):

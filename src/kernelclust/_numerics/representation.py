@@ -69,8 +69,12 @@ class Representations:
 
     def fit(self, name: str) -> Representation | None:
         found: Representation | None = REPRESENTATIONS[name](self)
-        if found is None:
-            return None
+        return found and self._finished(name, found)
+
+    def plain(self) -> Representation:
+        return self._finished(AS_GIVEN, self.as_given)
+
+    def _finished(self, name: str, found: Representation) -> Representation:
         size = abs(found(self._X)).max() or 1.0  # so that no method meets extreme units
         return replace(found, name=name, axes=found.axes / size, bounds=self._bounds)
 

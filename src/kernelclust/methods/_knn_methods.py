@@ -159,7 +159,8 @@ class DensityModes(KnnClusterer):
         return smoothed(graph.affinity, _density_tree(graph, self.n_neighbors).strongest_modes(k))
 
     def merge_heights(self, graph: KnnGraph, seed: int) -> Floats:
-        return np.sort(np.maximum(_density_tree(graph, self.n_neighbors).masses, 0))[::-1] + 1
+        masses = _density_tree(graph, self.n_neighbors).masses
+        return np.asarray(np.sort(np.maximum(masses, 0))[::-1] + 1)
 
 
 def _kmeans(rows: Floats, k: int, seed: int) -> Ints:

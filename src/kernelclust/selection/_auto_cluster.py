@@ -239,7 +239,9 @@ class AutoCluster(Clusterer):
                     "vote": contest.scores.votes,
                 }
             )
-            order = np.lexsort((-contest.scores.scores, [each is not winner for each in found]))
+            order = np.argsort(
+                -contest.scores.scores - [each is winner for each in found], kind="stable"
+            )
             table = table.iloc[order].reset_index(drop=True)
             names = [winner.view.representation.name]
             self.winner_.set_params(methods=[winner.entry.method], representations=names)

@@ -84,7 +84,7 @@ class Levels:
         enough = len(sample) // _ROWS_PER_CLUSTER
         if len(distinct_rows(self.X[sample], enough)) == enough:
             return sample[:0]
-        return self.rows[distinct_rows(self.X[self.rows], enough)]
+        return np.asarray(self.rows[distinct_rows(self.X[self.rows], enough)])
 
     def scout(self, counts: range) -> tuple[pd.DataFrame, bool]:
         """A row for each k of the bulk that was tried, best first; and whether the search was cut

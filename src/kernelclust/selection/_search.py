@@ -9,7 +9,7 @@ import numpy as np
 from kernelclust._criterion.criterion import SAMPLE_ROWS, Criterion, Level, Partition, Scores
 from kernelclust._criterion.knn_graph import KnnGraph
 from kernelclust._numerics.distances import squared_norms
-from kernelclust._numerics.representation import AS_GIVEN, Representation, Representations
+from kernelclust._numerics.representation import Representation, Representations
 from kernelclust._utils.arrays import Floats, Ints
 from kernelclust._utils.cache import Cache, shared
 from kernelclust._utils.threads import one_thread, parallel_map
@@ -66,7 +66,7 @@ class Search:
         if self.n_rows < _LEAST_GRAPH_ROWS:
             pool = [each for each in pool if not isinstance(each.method.estimator, KnnClusterer)]
         fitted = {name: fits.fit(name) for name in dict.fromkeys(e.representation for e in pool)}
-        chosen = [each for each in fitted.values() if each] or [fits.fit(AS_GIVEN)]
+        chosen = [each for each in fitted.values() if each] or [fits.plain()]
 
         def view(representation: Representation) -> View:
             graph = KnnGraph.of(fits.untied_rows(representation))
@@ -135,7 +135,7 @@ class Search:
         low = max(counts[0], _EVERY_COUNT + 1)
         while low <= counts[-1]:
             high = min(2 * low - 2, counts[-1])
-            ks = set()
+            ks: set[float] = set()
             for entry in scouts:
                 if isinstance(estimator := entry.method.estimator, KnnClusterer):
                     heights = estimator.merge_heights(self._view(entry).graph, self._seed)
