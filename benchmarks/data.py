@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+CORPORA = ("banking77", "stackoverflow", "agnews", "googlenews")
+
 
 def planted(n_rows, n_columns, n_groups, spread=4.0, dtype=np.float64, seed=0):
     """Round Gaussian groups, in random order, built without a second array of that size."""
@@ -39,3 +41,23 @@ def penbased():
     table = pd.read_csv(os.environ["PENBASED"])
     truth = table.pop("label").to_numpy()
     return np.ascontiguousarray((table - table.mean()) / table.std(ddof=0)), truth
+
+
+def sentence_vectors(n_rows, seed=0):
+    """Unit vectors in float32, each a random mix of three sentences' vectors from one class.
+
+    The folder SENTENCE_VECTORS holds an .npz file for each corpus: vectors `X`, classes `y`.
+    """
+    if "SENTENCE_VECTORS" not in os.environ:
+        raise SystemExit(f"Set SENTENCE_VECTORS to a folder with {', '.join(CORPORA)} as .npz.")
+    files = [np.load(Path(os.environ["SENTENCE_VECTORS"], f"{name}.npz")) for name in CORPORA]
+    vectors = np.vstack([file["X"] for file in files]).astype(np.float32)
+    classes = np.concatenate([file["y"] + 1000 * place for place, file in enumerate(files)])
+    order = np.argsort(classes, kind="stable")
+    vectors, classes = vectors[order], classes[order]
+    rng = np.random.default_rng(seed)
+    truth = rng.choice(classes, n_rows)
+    first, last = np.searchsorted(classes, truth), np.searchsorted(classes, truth, "right")
+    shares = rng.dirichlet(np.ones(3), n_rows).astype(np.float32)
+    X = sum(share[:, None] * vectors[rng.integers(first, last)] for share in shares.T)
+    return X / np.linalg.norm(X, axis=1, keepdims=True), truth

@@ -10,14 +10,21 @@ from scipy import sparse
 from kernelclust._numerics.distances import to_distances
 from kernelclust._numerics.rows import Block
 from kernelclust._utils.arrays import Floats, Matrix
+from kernelclust._utils.jit import jit
 
 _SMALL_PRODUCT = 1_000_000  # multiplications
 _LEAST_STRIP = 48
 _THREADED_OUTPUT = 500  # NumPy keeps the GIL through a product with no more results than this
+_MANY_CENTRES = 100  # the product is then no longer thin, and most weights may be negligible
+# From so many columns, adding up a small share of the weights is quicker than the full product.
+_SPARSE_COLUMNS = 32
+_SPARSE_SHARE = 0.1
 
 
 def _strips(n_centres: int, rows: Floats) -> Floats:
     """The leading rows as (strips, rows, columns): all but a remainder, or none if that is best."""
+    if n_centres >= _MANY_CENTRES:
+        return rows[:0, None]
     n_sums = n_centres * rows.shape[1]
     fewest = max(-(-len(rows) * n_sums // _SMALL_PRODUCT), _THREADED_OUTPUT // n_sums + 1)
     if fewest == 1 or len(rows) < _LEAST_STRIP * fewest or len(rows) * n_sums < _SMALL_PRODUCT / 10:
@@ -35,12 +42,13 @@ def _beside(cells: Floats, strips: Floats) -> Floats:
 
 def centres_by_rows(centres: Floats, rows: Matrix) -> Floats:
     """`centres @ rows.T`, C-ordered and in the precision of the rows."""
-    centres = np.asfortranarray(centres, rows.dtype)
     if sparse.issparse(rows):
-        return np.ascontiguousarray(centres @ rows.T)
+        return np.ascontiguousarray(np.asfortranarray(centres, rows.dtype) @ rows.T)
     products = np.empty((len(centres), len(rows)), rows.dtype)
     strips = _strips(len(centres), rows)
-    if done := strips.shape[0] * strips.shape[1]:
+    done = strips.shape[0] * strips.shape[1]
+    centres = np.asarray(centres, rows.dtype, order="F" if len(centres) < _MANY_CENTRES else "C")
+    if done:
         np.matmul(centres, strips.mT, out=_beside(products, strips))
     if done < len(rows):
         np.matmul(centres, rows[done:].T, out=products[:, done:])
@@ -48,14 +56,44 @@ def centres_by_rows(centres: Floats, rows: Matrix) -> Floats:
 
 
 def weighted_rows(weights: Floats, rows: Matrix) -> Floats:
-    """`weights @ rows`, as float64."""
+    """`weights @ rows`, as float64, for weights of 0 or more."""
     if sparse.issparse(rows):
         return np.asarray(weights @ rows, np.float64)
+    if len(weights) >= _MANY_CENTRES and rows.shape[1] >= _SPARSE_COLUMNS:
+        floors = weights.max(axis=0) * np.finfo(weights.dtype).eps
+        if (weights[:: len(weights) // 16] > floors).mean() < _SPARSE_SHARE:
+            return _sparse_sums(weights, floors, np.ascontiguousarray(rows))
     strips = _strips(len(weights), rows)
     done = strips.shape[0] * strips.shape[1]
     sums = np.asarray(weights[:, done:] @ rows[done:], np.float64)
     if done:
         sums += (_beside(weights, strips) @ strips).sum(axis=0)
+    return sums
+
+
+@jit
+def _sparse_sums(weights: Floats, floors: Floats, rows: Floats) -> Floats:
+    """Weights under their row's floor go to one row together, so that no weight is lost."""
+    sums = np.zeros((len(weights), rows.shape[1]))
+    counted = np.empty(len(rows), np.intp)
+    for centre in range(len(weights)):
+        cells, total, count = weights[centre], sums[centre], 0
+        for start in range(0, len(rows), 32):  # most stretches need no second look
+            part, floor, n_above = cells[start : start + 32], floors[start:], 0
+            for row in range(len(part)):
+                n_above += part[row] > floor[row]
+            for row in range(len(part) if n_above else 0):
+                counted[count] = start + row
+                count += part[row] > floor[row]
+        rest = 0.0
+        for row in range(len(rows)):
+            rest += 0.0 if cells[row] > floors[row] else cells[row]
+        for column in range(len(total)):
+            total[column] = rest * rows[0, column]
+        for row in counted[:count]:
+            weight, values = np.float64(cells[row]), rows[row]
+            for column in range(len(total)):
+                total[column] += weight * values[column]
     return sums
 
 

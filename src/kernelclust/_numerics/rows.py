@@ -137,7 +137,8 @@ class Rows:
         if self.values is None and self.embedding.block_rows < 1024:
             return self.embedding.block_rows
         n_columns = (self.X if self.values is None else self.values).shape[1]
-        most = min(PASS_CELLS // (n_centres + n_columns), 32_768)
+        # A block reads all centres and yields sums of their size, which its rows must outweigh.
+        most = min(max(PASS_CELLS, 8 * n_centres * n_columns) // (n_centres + n_columns), 32_768)
         if len(self) <= most / 2:
             return len(self)
         size = len(self) / (4 * np.ceil(len(self) / most / 4))  # equal blocks, so no core idles

@@ -16,7 +16,7 @@ from kernelclust._utils.labels import appearance_order
 from kernelclust.cmeans._centres import assign
 from kernelclust.cmeans._collapse import diagnose
 from kernelclust.cmeans._fuzziness import KEPT_LABELS, workable_values
-from kernelclust.cmeans._loop import Runs, Schedule, iterate
+from kernelclust.cmeans._loop import MANY_CLUSTERS, Runs, Schedule, iterate
 from kernelclust.cmeans._rules import Hard, Rule
 from kernelclust.cmeans._search import ROUGH, best_partitions
 from kernelclust.cmeans._spaces import Space
@@ -40,6 +40,14 @@ class Plan:
     @property
     def is_automatic(self) -> bool:
         return self.rule.fuzziness is not None and self.fuzziness is None
+
+    @property
+    def is_searched(self) -> bool:
+        return isinstance(self.init, str) and self.init == "k-means++" and self.n_init > 1
+
+    @property
+    def has_many_clusters(self) -> bool:
+        return self.n_clusters >= MANY_CLUSTERS
 
 
 @dataclass(frozen=True)
@@ -141,8 +149,8 @@ def fit_each(space: Space, plan: Plan, rng: np.random.Generator) -> list[Run]:
 def _starts(space: Space, plan: Plan, rng: np.random.Generator) -> Starts:
     if not isinstance(plan.init, str):
         return Starts(given_start(space, plan.init, Hard()))
-    if plan.init == "k-means++" and plan.n_init > 1:
-        most = _FUZZY_STARTS if plan.rule.is_fuzzy else 1
+    if plan.is_searched:
+        most = _FUZZY_STARTS if plan.rule.is_fuzzy and not plan.has_many_clusters else 1
         return searched_starts(space, plan.n_clusters, plan.n_init, most, rng)
     return Starts(drawn_starts(space, plan.init, plan.n_clusters, plan.n_init, rng))
 
@@ -173,7 +181,8 @@ def _strayed(space: Space, plan: Plan, on_sample: Runs, on_all: Runs, heed_label
 
 
 def _restarts_on_sample(space: Space, plan: Plan) -> bool:
-    drawn = isinstance(plan.init, str)
+    # A search for many clusters leaves one start, and too few sampled rows in each to refine it.
+    drawn = isinstance(plan.init, str) and not (plan.is_searched and plan.has_many_clusters)
     return space.small is not space.large and plan.schedule.accelerate and drawn
 
 

@@ -9,6 +9,10 @@ from kernelclust.cmeans._geometry import Geometry, Step
 from kernelclust.cmeans._rules import Rule
 from kernelclust.cmeans._squarem import Squarem
 
+MANY_CLUSTERS = 100  # from here on, no restart is right throughout and no optimum stands out
+_FEW_CLUSTERS = 32
+_MOST_GAIN_LEFT = 3e-3
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -50,6 +54,7 @@ def iterate(
     )
     active = np.arange(n_runs)
     test = (_CentreTest if schedule.accelerate else _MembershipTest)(in_memory, rule, schedule.tol)
+    gain_test = _GainTest.of(schedule, *centres.shape[:2])
     squarem = Squarem(in_memory) if schedule.accelerate and rule.is_fuzzy else None
 
     for iteration in range(1, schedule.max_iter + 1):
@@ -59,6 +64,8 @@ def iterate(
         move = step.centres - centres
         sizes = abs(in_memory.norms(move))
         settled = test.settled(centres, step.centres, sizes, active)
+        if gain_test:
+            settled |= gain_test.settled(step.cost, (step.mass * sizes).sum(axis=1), active)
         if squarem:
             centres, retracted = squarem.follow(step, move, sizes.sum(axis=1))
             settled &= ~retracted
@@ -105,6 +112,30 @@ class _MembershipTest:
         cells = self.geometry.distances(centres)
         self.rule.share(cells)
         return cells
+
+
+class _GainTest:
+    """An update lowers the objective by under a small share of it.
+
+    Of many centres some always creep on, long after the objective has stopped to gain from it.
+    """
+
+    def __init__(self, share: float, n_runs: int) -> None:
+        self.share, self.last = share, np.full((2, n_runs), np.nan)
+
+    @classmethod
+    def of(cls, schedule: Schedule, n_runs: int, n_clusters: int) -> "_GainTest | None":
+        if n_clusters <= _FEW_CLUSTERS or not schedule.accelerate:
+            return None
+        share = min(schedule.tol, 1e-4) * (n_clusters / _FEW_CLUSTERS) ** 2
+        return cls(min(share, 30 * schedule.tol, _MOST_GAIN_LEFT), n_runs)
+
+    def settled(self, cost: Floats, moved: Floats, active: Ints) -> Bools:
+        last_cost, last_moved = self.last[:, active]
+        self.last[:, active] = cost, moved
+        # The cost is known one update late, but gains shrink as the squared moves do.
+        gain = abs(last_cost - cost) * np.minimum(moved / (last_moved + 1e-300), 1)
+        return np.asarray(gain < self.share * abs(cost))
 
 
 class _CentreTest:

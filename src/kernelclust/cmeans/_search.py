@@ -4,11 +4,13 @@ import numpy as np
 
 from kernelclust._utils.arrays import Floats
 from kernelclust.cmeans._geometry import Geometry
-from kernelclust.cmeans._loop import Runs, Schedule, iterate
+from kernelclust.cmeans._loop import MANY_CLUSTERS, Runs, Schedule, iterate
 from kernelclust.cmeans._rules import Hard
 
 ROUGH = Schedule(max_iter=50, tol=5e-3)
 _TRIAL = Schedule(max_iter=12, tol=1e-2)
+_MOST_ROUNDS = 8  # of relocation, with many clusters
+_SPLIT_GAIN = 0.25  # of a cluster's cost: a centre is spare if its rows would lose less than that
 _CLOSE = 0.1  # of the cost of one average cluster
 
 
@@ -33,25 +35,31 @@ def _relocate(geometry: Geometry, best: Runs) -> Runs:
     Restarts alone stop finding the right partition as clusters or columns grow in number.
     """
     n_clusters = best.centres.shape[1]
-    for _ in range(n_clusters - 1):
+    is_many = n_clusters >= MANY_CLUSTERS
+    for _ in range(_MOST_ROUNDS if is_many else n_clusters - 1):
         if best.cost[0] <= 0:
             break
-        trial = iterate(geometry, Hard(), _relocations(geometry, best.centres), _TRIAL).best()
-        if trial.cost[0] >= best.cost[0] - 1e-3 * abs(best.cost[0]) / n_clusters:
-            break
-        gain = 1 - trial.cost[0] / best.cost[0]
-        best = trial
-        if gain < 0.02 / n_clusters:
+        starts, n_moved = _relocations(geometry, best.centres)
+        trial = iterate(geometry, Hard(), starts, _TRIAL).best()
+        gain = n_clusters * (best.cost[0] - trial.cost[0]) / best.cost[0]  # in average clusters
+        if gain > 1e-3:
+            best = trial
+        if gain < (_SPLIT_GAIN * n_moved if is_many else 0.02):
             break
     return best
 
 
-def _relocations(geometry: Geometry, centres: Floats) -> Floats:
-    """Copies of one run in which the least useful centres split the most costly clusters."""
+def _relocations(geometry: Geometry, centres: Floats) -> tuple[Floats, int]:
+    """Copies of one run in which the least useful centres split the most costly clusters.
+
+    Also the most centres that any copy moves. With many clusters there is one copy, which makes
+    all the moves that look worth making.
+    """
     near, weights = geometry.two_nearest(centres), geometry.weights
     n_clusters, labels, runner_up, loss = centres.shape[1], near.first, near.second, near.distance
     use = np.bincount(labels, weights * (near.second_distance - loss), n_clusters)
-    costly = np.argsort(-np.bincount(labels, weights * loss, n_clusters), kind="stable")
+    costs = np.bincount(labels, weights * loss, n_clusters)
+    costly = np.argsort(-costs, kind="stable")
     by_loss = np.argsort(loss, kind="stable")
     farthest = np.zeros(n_clusters, np.intp)
     farthest[labels[by_loss]] = by_loss
@@ -65,7 +73,12 @@ def _relocations(geometry: Geometry, centres: Floats) -> Floats:
     plans = [[(old, new)] for old in spare[:2] for new in costly[costly != old][:2]]
     pairs = list(zip(spare, costly[~np.isin(costly, spare)], strict=False))
     plans += [pairs[:size] for size in (2, 4, 16, 64) if len(pairs) >= max(size, 4)]
-    if n_clusters > 32:
+    if n_clusters >= MANY_CLUSTERS:
+        # Half of the centres are listed as spare, but a costly one that stays can still be split.
+        free = costly[~np.isin(costly, spare[: n_clusters // 8])]
+        pairs = list(zip(spare[: n_clusters // 8], free, strict=False))
+        plans = [[(a, b) for a, b in pairs if use[a] < _SPLIT_GAIN * costs[b]] or pairs[:1]]
+    elif n_clusters > 32:
         plans = plans[:1] + plans[4:]
 
     trials = centres.repeat(len(plans), axis=0)
@@ -75,7 +88,9 @@ def _relocations(geometry: Geometry, centres: Floats) -> Floats:
         nudge = 0.01 * (geometry.at(farthest[new][None])[0] - trial[new])
         trial[old] = trial[new] + nudge
         trial[new] -= nudge
+    if n_clusters >= MANY_CLUSTERS:
+        return trials, len(plans[0])
     # A lone far row is better served by a centre of its own than by a split.
     lone = centres.copy()
     lone[0, spare[0]] = geometry.at((weights * loss).argmax().reshape(1, 1))[0, 0]
-    return np.concatenate([trials, lone])
+    return np.concatenate([trials, lone]), max(map(len, plans), default=1)
