@@ -9,7 +9,7 @@ from kernelclust import AutoCluster
 
 def test_mean_quality_on_the_generated_suite():
     scores = []
-    for _, X, truth in labelled(GENERATED, n_seeds=1, first_seed=100):
+    for _, X, truth in labelled(GENERATED, n_seeds=2, first_seed=100):
         model, scored = AutoCluster().fit(X), truth >= 0
         found = model.labels_at(n_classes(truth)), model.labels_
         scores.append([adjusted_rand_score(truth[scored], labels[scored]) for labels in found])

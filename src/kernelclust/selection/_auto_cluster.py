@@ -26,6 +26,7 @@ from kernelclust.selection._structure_test import structure_test
 SEVERAL = range(2, MOST_CLUSTERS + 1)
 _CLEAR_P_VALUE = 0.001
 _FEW_SEGMENTS = 5  # numbers of clusters to choose from, where no dip backs any
+_CLEAR_DIP = 0.4  # around the clusters; it counts even where the table shows no evidence
 _TESTED_ROWS = 50_000
 
 
@@ -42,7 +43,7 @@ class AutoCluster(Clusterer):
     ----------
     n_clusters : int or range, optional
         The number of clusters, or those to choose from; at most 5,000. By default it is chosen,
-        and is 1 where `structure_test` finds no evidence.
+        and is 1 where neither `structure_test` nor the candidates find a dip in density.
     methods : list, optional
         Names from `kernelclust methods`, or scikit-learn clusterers, in place of the usual ones.
     representations : list of str, optional
@@ -202,7 +203,10 @@ class AutoCluster(Clusterer):
         if n_rare and 1 in of_bulk:  # they are evidence for themselves, not for the bulk
             bulk = levels.X[levels.rows[:_TESTED_ROWS]]
             has_clusters = structure_test(bulk, self.random_state).p_value < _CLEAR_P_VALUE
-        table, at_limit = levels.scout(several if has_clusters else several[:_FEW_SEGMENTS])
+        table, at_limit = levels.scout(several)
+        has_clusters |= bool((table["dip"][:1] > _CLEAR_DIP).any())
+        if not has_clusters:
+            table = table[table["n_clusters"].isin(several[:_FEW_SEGMENTS])]
         table = pd.concat(
             [table[:1], table[1:].sort_values("dip", ascending=False, kind="stable")],
             ignore_index=True,
