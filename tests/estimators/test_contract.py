@@ -32,7 +32,9 @@ OVERLAPPING = normal(4000, 4) + 1.5 * normal(5, 4, seed=1)[np.arange(4000) % 5]
 
 def assert_refit_is_the_same(model, X):
     fitted = {
-        name: getattr(model, f"{name}_") for name in ("sigma", "m", "lam") if name in vars(model)
+        name: getattr(model, f"{name}_")
+        for name in ("kernel", "sigma", "m", "lam")
+        if name in vars(model)
     }
     again = clone(model).set_params(**fitted).fit(X)
     for name in ("labels_", "memberships_", "objective_", "n_iter_", "dual_coef_"):

@@ -4,13 +4,19 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
+from kernelclust._numerics.coreset import Sample
 from kernelclust._numerics.kernels import NAMES, Kernel, KernelFunction, check_kernel_matrix
+from kernelclust._numerics.learned_kernels import LEARNED, LearnedFeatures, representations_of
+from kernelclust._numerics.representation import Representations
 from kernelclust._numerics.row_sources import is_dask
 from kernelclust._utils.arrays import Floats, Matrix
 from kernelclust._utils.cache import Cache, shared
 from kernelclust._utils.checks import check_choice, check_number, check_unused
 from kernelclust._utils.sampling import some_rows
 from kernelclust.cmeans import _spaces as spaces
+from kernelclust.cmeans._auto_kernel import distances_suffice, kernel_for_shape
 from kernelclust.cmeans._base import CentralClusterer
 from kernelclust.cmeans._fitting import Plan
 from kernelclust.cmeans._graph_starts import GraphStarts
@@ -31,14 +37,14 @@ class KernelClusterer(CentralClusterer):
     def check_params(self) -> None:
         super().check_params()
         if not callable(self.kernel):
-            check_choice("kernel", self.kernel, [*NAMES, "graph", "precomputed"])
+            check_choice("kernel", self.kernel, ["auto", *NAMES, *LEARNED, "graph", "precomputed"])
         check_number("sigma", self.sigma, above=0, also=["auto", None])
         check_number("sigma", self.sigma, at_least=1e-150, at_most=1e150, also=["auto", None])
         check_number("rank", self.rank, at_least=1, whole=True, also=["auto", None])
         check_number("degree", self.degree, at_least=1, whole=True)
         check_number("coef0", self.coef0, at_least=0)
         check_number("n_neighbors", self.n_neighbors, at_least=1, whole=True)
-        if self.kernel in ("graph", "precomputed") and self.rank not in ("auto", None):
+        if self.kernel in (*LEARNED, "graph", "precomputed") and self.rank not in ("auto", None):
             raise ValueError(f"kernel={self.kernel!r} is used as it is: leave rank at 'auto'.")
         if not self._takes_features and not isinstance(self.init, str):
             raise ValueError("A precomputed kernel has no coordinates for starting centres.")
@@ -48,6 +54,7 @@ class KernelClusterer(CentralClusterer):
         return self.kernel != "precomputed"
 
     def _space(self, X: Matrix, weights: Floats | None, cache: Cache) -> Space:
+        self.kernel_ = self._chosen_kernel(X, weights, cache)
         self._check_unused()
         self._check_size(X)
         if self.kernel == "precomputed":
@@ -57,7 +64,33 @@ class KernelClusterer(CentralClusterer):
             options = (self.n_neighbors, self.rank is None)
             build = partial(spaces.graph_space, X, weights, *options)
             return shared(cache, ("graph", *options), build)
+        if self.kernel_ in LEARNED:
+            return self._learned_space(str(self.kernel_), X, weights, cache)
         return self._feature_space(X, weights, cache)
+
+    def _chosen_kernel(
+        self, X: Matrix, weights: Floats | None, cache: Cache
+    ) -> str | KernelFunction:
+        if self.kernel != "auto":
+            return self.kernel
+        if self.sigma not in ("auto", None) or self.rank != "auto" or np.ndim(self.init):
+            return "rbf"
+        k = self.n_clusters
+        name = kernel_for_shape(X.shape[0], X.shape[1], k)
+        if name not in LEARNED:
+            return name
+        sample = self._sample(X, weights, cache)
+
+        def judge() -> bool:
+            plain = _representations(sample, cache).as_given(sample.X)
+            return distances_suffice(sample, plain, _learned(name, sample, cache), k)
+
+        return "rbf" if shared(cache, ("suffice", len(sample), k), judge) else name
+
+    def _learned_space(self, name: str, X: Matrix, weights: Floats | None, cache: Cache) -> Space:
+        sample = self._sample(X, weights, cache)
+        build = partial(spaces.mapped_space, X, weights, sample, _learned(name, sample, cache))
+        return shared(cache, (name, len(sample)), build)
 
     def _record(self, space: Space) -> None:
         self.sigma_, self.rank_ = space.sigma, space.rank
@@ -71,7 +104,7 @@ class KernelClusterer(CentralClusterer):
     def _feature_space(self, X: Matrix, weights: Floats | None, cache: Cache) -> Space:
         rank = self.rank if self.rank is None or self.rank == "auto" else int(self.rank)
         sample = self._sample(X, weights, cache, 4 * rank if isinstance(rank, int) else 0)
-        kernel, k = Kernel(self.kernel, 1.0, self.degree, self.coef0), self.n_clusters
+        kernel, k = Kernel(self.kernel_, 1.0, self.degree, self.coef0), self.n_clusters
 
         def of_rows(k: int) -> GraphStarts | None:  # the same at every width
             return shared(cache, ("starts", len(sample), k), lambda: GraphStarts.of_rows(sample, k))
@@ -99,7 +132,7 @@ class KernelClusterer(CentralClusterer):
     def _check_unused(self) -> None:
         # Not in `check_params`, with which a sweep tries each value before it sets the kernel.
         uses = {
-            "sigma": Kernel(self.kernel).has_width,
+            "sigma": Kernel(self.kernel_).has_width,
             "degree": self.kernel == "polynomial",
             "coef0": self.kernel == "polynomial",
             "n_neighbors": self.kernel == "graph",
@@ -123,3 +156,12 @@ class KernelClusterer(CentralClusterer):
         if self.sigma not in ("auto", None):
             return f"sigma={self.sigma:g} may not suit these data: try sigma='auto'."
         return super()._advice(space, plan)
+
+
+def _representations(sample: Sample, cache: Cache) -> Representations:
+    return shared(cache, ("representations", len(sample)), partial(representations_of, sample.X))
+
+
+def _learned(name: str, sample: Sample, cache: Cache) -> LearnedFeatures:
+    learn = partial(LearnedFeatures.of, name, _representations(sample, cache), sample.X.dtype)
+    return shared(cache, ("learned", name, len(sample)), learn)

@@ -36,7 +36,7 @@ class KernelFuzzyCMeans(FuzzyClusterer, KernelClusterer):
     ----------
     labels_, memberships_, objective_, m_, lam_, n_iter_, converged_, n_distinct_
         As in `FuzzyCMeans`.
-    sigma_, rank_, trace_left_out_
+    kernel_, sigma_, rank_, trace_left_out_
         As in `KernelKMeans`.
     cluster_centers_ : ndarray of shape (n_clusters, n_columns)
         Where the centres lie in input space: for `space="metric"` and for the linear kernel.
@@ -58,7 +58,7 @@ class KernelFuzzyCMeans(FuzzyClusterer, KernelClusterer):
         membership: str = "power",
         m: float | str = "auto",
         lam: float | str = "auto",
-        kernel: str | KernelFunction = "rbf",
+        kernel: str | KernelFunction = "auto",
         sigma: float | str = "auto",
         rank: int | str | None = "auto",
         degree: int = 3,
@@ -92,7 +92,7 @@ class KernelFuzzyCMeans(FuzzyClusterer, KernelClusterer):
     def check_params(self) -> None:
         super().check_params()
         check_choice("space", self.space, ["feature", "metric"])
-        if self.space == "metric" and self.kernel != "rbf":
+        if self.space == "metric" and self.kernel not in ("auto", "rbf"):
             raise ValueError(
                 f"space='metric' has an update only for kernel='rbf'; got {self.kernel!r}."
             )
@@ -100,6 +100,7 @@ class KernelFuzzyCMeans(FuzzyClusterer, KernelClusterer):
     def _space(self, X: Matrix, weights: Floats | None, cache: Cache) -> Space:
         if self.space == "feature":
             return super()._space(X, weights, cache)
+        self.kernel_ = "rbf"
         check_unused(self, ["rank", "degree", "coef0", "n_neighbors"], "space")
         sample = self._sample(X, weights, cache)
         sigma = self._sigma(cache, len(sample), lambda: metric_width(sample, self.n_clusters))

@@ -12,11 +12,15 @@ class KernelKMeans(KernelClusterer):
     Parameters
     ----------
     n_clusters : int, default=8
-    kernel : str or callable, default="rbf"
+    kernel : str or callable, default="auto"
         "rbf" is `exp(-|a - b|^2 / (2 sigma^2))`, "laplacian" is `exp(-|a - b|_1 / sigma)` and
         "polynomial" is `(a.b / sigma^2 + coef0) ** degree`. There are also "linear", "cosine",
         "graph" (a neighbour graph, for the normalised cut) and "precomputed". A callable takes
-        two sets of rows and returns their kernel matrix.
+        two sets of rows and returns their kernel matrix. "locality" and "diffusion" are learned
+        from the rows' neighbours. "auto" is "rbf" for up to 64 columns, and wherever `sigma`,
+        `rank` or starting centres are given. For wider rows it is "diffusion" up to 10,000 rows,
+        and then "locality", or "linear" for more than 100 clusters. It stays "rbf" where plain
+        distances already part the clusters.
     sigma : float or "auto", default="auto"
         The width. "auto" clusters a sample at several widths and picks one without labels.
     rank : int, "auto" or None, default="auto"
@@ -35,6 +39,8 @@ class KernelKMeans(KernelClusterer):
     labels_ : ndarray of shape (n_rows,)
     objective_ : float
         The sum of squared distances in feature space. Not comparable between widths.
+    kernel_ : str or callable
+        The kernel used.
     sigma_ : float or None
         The width used, if the kernel has one. Given back with the same `random_state`, it repeats
         the fit.
@@ -58,7 +64,7 @@ class KernelKMeans(KernelClusterer):
         self,
         n_clusters: int = 8,
         *,
-        kernel: str | KernelFunction = "rbf",
+        kernel: str | KernelFunction = "auto",
         sigma: float | str = "auto",
         rank: int | str | None = "auto",
         degree: int = 3,

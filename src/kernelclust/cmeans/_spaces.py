@@ -1,7 +1,7 @@
 """Spaces: the data made ready for the loop, in input space or in a kernel's feature space."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -15,7 +15,7 @@ from kernelclust._numerics.embeddings import (
 )
 from kernelclust._numerics.graph_kernel import graph_rows
 from kernelclust._numerics.kernels import Kernel
-from kernelclust._numerics.lowrank import Approximation, LowRank, approximate
+from kernelclust._numerics.lowrank import LowRank, approximate
 from kernelclust._numerics.row_sources import embed
 from kernelclust._numerics.rows import STORE_BYTES, Embedding, Reducible, Rows
 from kernelclust._utils.arrays import Floats, Ints, Matrix
@@ -118,7 +118,8 @@ def feature_space(
     n_needed = min(capacity(n_clusters), _MOST_DIRECTIONS_NEEDED)
     fit = approximate(kernel, sample.X, sample.weights, wanted, n_needed, dtype)
     if wanted or not fit.is_narrow:
-        return _low_rank_space(X, weights, sample, fit)
+        space = mapped_space(X, weights, sample, fit.embedding)
+        return replace(space, trace_left_out=fit.trace_left_out)
     # No few directions hold a narrow kernel: solve the sample exactly and assign the rest.
     small = exact_geometry(kernel, sample.X, sample.weights, dtype)
     columns = small.rows.embedding
@@ -126,21 +127,22 @@ def feature_space(
     return Space(sample, small, small, rows, columns, len(sample), fit.trace_left_out)
 
 
-def _low_rank_space(X: Matrix, weights: Floats | None, sample: Sample, fit: Approximation) -> Space:
-    embedding, budget = fit.embedding, STORE_BYTES // 2
+def mapped_space(X: Matrix, weights: Floats | None, sample: Sample, embedding: Embedding) -> Space:
+    """A feature space of a few coordinates, which are computed for each row."""
+    features, budget = embedding(sample.X[:1])[0], STORE_BYTES // 2
     small = Euclidean().on(Rows(sample.X, embedding, sample.weights).stored(np.inf))
     if len(sample) == X.shape[0]:
         large, rows = small, small.source
-    elif X.shape[0] * embedding.mean.nbytes <= budget:
+    elif X.shape[0] * features.nbytes <= budget:
         rows = embed(X, embedding, weights)
         large = Euclidean().on(rows)
     else:
         # Features cost far more than a pass over them, so polish on as many as can be kept.
-        row_bytes = embedding.mean.nbytes + sample.X.size // len(sample) * sample.X.dtype.itemsize
+        row_bytes = features.nbytes + sample.X.size // len(sample) * sample.X.dtype.itemsize
         indices, kept_weights = coreset(X, weights, budget // row_bytes)
         large = Euclidean().on(embed(X[indices], embedding, kept_weights))
         rows = embed(X, embedding, weights, 0)
-    return Space(sample, small, large, rows, embedding, len(embedding.mean), fit.trace_left_out)
+    return Space(sample, small, large, rows, embedding, features.size)
 
 
 def exact_geometry(kernel: Kernel, X: Matrix, weights: Floats | None, dtype: str) -> FeatureSpace:

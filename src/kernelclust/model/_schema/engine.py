@@ -7,6 +7,7 @@ from kernelclust._numerics.embeddings import InputSpace, KernelColumns, Precompu
 from kernelclust._numerics.graph_kernel import GraphColumns
 from kernelclust._numerics.graphs import NeighbourGraph
 from kernelclust._numerics.kernels import Kernel
+from kernelclust._numerics.learned_kernels import LearnedFeatures
 from kernelclust._numerics.lowrank import LowRank
 from kernelclust.cmeans._centres import Centres
 from kernelclust.cmeans._geometry import GEOMETRIES
@@ -20,6 +21,7 @@ RECORDS = {
     "precomputed-columns": Stored(PrecomputedColumns, "columns", "diagonal"),
     "graph-columns": Stored(GraphColumns, "graph", "gram", "weights", "degrees"),
     "low-rank": Stored(LowRank, "landmarks", "projection", "mean"),
+    "learned-features": Stored(LearnedFeatures, "representation", "anchors", "smoothed"),
     "kernel": Stored(Kernel, "name", "sigma", "degree", "coef0"),
     "neighbour-graph": Stored(NeighbourGraph, "rows", "scales", "n_neighbours"),
 }

@@ -1,0 +1,50 @@
+"""What `kernel="auto"` stands for."""
+
+from scipy.sparse.csgraph import connected_components
+
+from kernelclust._numerics.coreset import Sample
+from kernelclust._numerics.embeddings import InputSpace
+from kernelclust._numerics.graphs import cluster_cuts, normalised_cut
+from kernelclust._numerics.neighbour_embedding import rank_graph, rank_neighbours
+from kernelclust._numerics.neighbours import other_neighbours
+from kernelclust._numerics.representation import WIDE
+from kernelclust._numerics.rows import Embedding, Rows
+from kernelclust._utils.arrays import Floats
+from kernelclust._utils.sampling import generator
+from kernelclust.cmeans._geometry import Euclidean
+from kernelclust.cmeans._search import best_partitions
+from kernelclust.cmeans._seeding import draw_starts
+
+_ROWS_PER_CLUSTER = 4  # with fewer, a row's nearest neighbours lie in other clusters
+_DIFFUSION_ROWS = 10_000  # past this, finding each row's neighbours would be most of the fit
+_MOST_LEARNED_CLUSTERS = 100  # of large data; more are a codebook, which should fit the rows
+
+
+def kernel_for_shape(n_rows: int, n_columns: int, n_clusters: int) -> str:
+    if n_clusters == 1 or n_columns <= WIDE or n_rows < _ROWS_PER_CLUSTER * n_clusters:
+        return "rbf"
+    if n_rows <= _DIFFUSION_ROWS:
+        return "diffusion"
+    return "locality" if n_clusters <= _MOST_LEARNED_CLUSTERS else "linear"
+
+
+def distances_suffice(sample: Sample, plain: Floats, learned: Embedding, n_clusters: int) -> bool:
+    """Whether `plain`, the sample as given, shows its clusters better than a learned kernel does.
+
+    Such a kernel keeps only directions from the mean row, so it loses rings, and a group that lies
+    at the mean. The judge is the kNN graph of `plain`.
+    """
+    graph = rank_graph(other_neighbours(plain, rank_neighbours(len(plain)))[1]).tocoo()
+    if connected_components(graph)[0] >= n_clusters:
+        return True
+
+    def cuts(rows: Rows) -> tuple[float, float]:
+        geometry = Euclidean().on(rows.stored())
+        starts = draw_starts(geometry, "k-means++", n_clusters, 2, generator(0))
+        labels = geometry.labels(best_partitions(geometry, starts, 1, improve=False))
+        return cluster_cuts(graph, labels)[0].sum(), normalised_cut(graph, labels)
+
+    cut, normalised = cuts(Rows(plain, InputSpace.around(plain, False), sample.weights))
+    learned_cut, learned_normalised = cuts(Rows(sample.X, learned, sample.weights))
+    # Setting a few rows apart cuts little too, but has a high normalised cut.
+    return cut < learned_cut / 2 and normalised < 1.2 * learned_normalised
