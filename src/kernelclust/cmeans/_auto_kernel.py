@@ -4,7 +4,7 @@ from scipy.sparse.csgraph import connected_components
 
 from kernelclust._numerics.coreset import Sample
 from kernelclust._numerics.embeddings import InputSpace
-from kernelclust._numerics.graphs import cluster_cuts, normalised_cut
+from kernelclust._numerics.graphs import normalised_cut
 from kernelclust._numerics.neighbour_embedding import rank_graph, rank_neighbours
 from kernelclust._numerics.neighbours import other_neighbours
 from kernelclust._numerics.representation import WIDE
@@ -38,13 +38,11 @@ def distances_suffice(sample: Sample, plain: Floats, learned: Embedding, n_clust
     if connected_components(graph)[0] >= n_clusters:
         return True
 
-    def cuts(rows: Rows) -> tuple[float, float]:
+    def cut(rows: Rows) -> float:
         geometry = Euclidean().on(rows.stored())
         starts = draw_starts(geometry, "k-means++", n_clusters, 2, generator(0))
-        labels = geometry.labels(best_partitions(geometry, starts, 1, improve=False))
-        return cluster_cuts(graph, labels)[0].sum(), normalised_cut(graph, labels)
+        labels = geometry.labels(best_partitions(geometry, starts, 1, improve=True))
+        return normalised_cut(graph, labels)
 
-    cut, normalised = cuts(Rows(plain, InputSpace.around(plain, False), sample.weights))
-    learned_cut, learned_normalised = cuts(Rows(sample.X, learned, sample.weights))
-    # Setting a few rows apart cuts little too, but has a high normalised cut.
-    return cut < learned_cut / 2 and normalised < 1.2 * learned_normalised
+    as_given = Rows(plain, InputSpace.around(plain, allow_float32=False), sample.weights)
+    return cut(as_given) < cut(Rows(sample.X, learned, sample.weights)) / 2
