@@ -104,6 +104,12 @@ def test_slices_of_one_blob_stay_where_they_were():
     assert later.summary["changes"]["kept"] > 0.9
 
 
+def test_a_column_that_was_left_out_may_be_absent(first):
+    table, group = month([40, 80, 60])
+    result = kernelclust.cluster(table.drop(columns="note"), like=first)
+    assert clusters_of(result, group) == {0: 2, 1: 0, 2: 1}
+
+
 def test_a_wrong_folder_or_number_is_refused(tmp_path):
     table = month([20, 20])[0]
     with pytest.raises(ValueError, match="not the folder of a result"):

@@ -157,7 +157,7 @@ def segment(request: Request, announce: Announce = lambda step: None) -> Segment
     """
     earlier = None if request.like is None else Earlier.of(request.like)
     if earlier:
-        request = request.following(earlier.settings)
+        request = request.following(earlier.settings(request.data, request.reading))
     if request.method is None:
         request = replace(request, method="auto")
     request.check()

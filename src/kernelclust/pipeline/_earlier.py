@@ -1,6 +1,7 @@
 """An earlier result, whose clusters a new fit is to carry on."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,11 @@ import pandas as pd
 from kernelclust._utils.arrays import Bools, Ints
 from kernelclust._utils.labels import NOISE
 from kernelclust._utils.parameters import parameter
-from kernelclust.io._frames import as_text
+from kernelclust.io._frames import as_frame, as_text
+from kernelclust.io._read_table import read_table
+from kernelclust.io._spelling import match_names
 from kernelclust.model import Model, load
-from kernelclust.pipeline._source import Source
+from kernelclust.pipeline._source import Source, bundled_frame, is_bundled
 from kernelclust.preprocessing._recipe import Prepared
 from kernelclust.report._folder import LABELS_FILE, MODEL_FILE, SUMMARY_FILE
 from kernelclust.report._summary import Summary
@@ -51,19 +54,26 @@ class Earlier:
     def shares(self) -> dict[int, float]:
         return {card["cluster"]: card["share"] for card in self.summary["clusters"]}
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        """The method and the options of the earlier fit. Older results show only the columns."""
-        if "settings" in self.summary:
-            return dict(self.summary["settings"])
-        roles = [(each["role"], each["name"]) for each in self.summary["data"]["columns"]]
-        preparing = {
-            "scale": self.summary["method"]["scale"],
-            "drop": [name for role, name in roles if role == "dropped"],
-            **{role: name for role, name in roles if role == "label"},
+    def settings(self, data: Any, reading: Mapping[str, Any]) -> dict[str, Any]:
+        """The earlier method and options, less those for unclustered columns that `data` lacks."""
+        summary = self.summary
+        roles = {each["name"]: each["role"] for each in summary["data"]["columns"]}
+        aside = [name for name, role in roles.items() if role in ("dropped", "label")]
+        if aside and not (isinstance(data, str) and data == "-"):  # that can be read only once
+            aside = list(match_names(aside, _table(data, reading).columns))
+        # Results of the first release do not list their settings.
+        method = "auto" if summary["candidates"] else summary["method"]["name"]
+        older = {
+            "method": method,
+            "parameters": {},
+            "preparing": {"scale": summary["method"]["scale"]},
         }
-        method = "auto" if self.summary["candidates"] else self.summary["method"]["name"]
-        return {"method": method, "parameters": {}, "preparing": preparing}
+        settings = summary.get("settings", older)
+        preparing = {k: v for k, v in settings["preparing"].items() if k not in ("drop", "label")}
+        dropped = [name for name in aside if roles[name] == "dropped"]
+        preparing |= {"drop": dropped} if dropped and "columns" not in preparing else {}
+        preparing |= {roles[name]: name for name in aside if name not in dropped}
+        return {**settings, "preparing": preparing}
 
     def places(self, source: Source, rows: Prepared) -> Places:
         assigned = self.model.assign(source.frame).table[rows.kept]
@@ -93,6 +103,12 @@ class Earlier:
         clusters = pd.to_numeric(labels["cluster"]).astype(float).set_axis(old)
         found = clusters[~old.duplicated(keep=False)].reindex(new).to_numpy()
         return np.where(new.duplicated(keep=False), np.nan, found)
+
+
+def _table(data: Any, reading: Mapping[str, Any]) -> pd.DataFrame:
+    if is_bundled(data):
+        return bundled_frame(data.lower())
+    return read_table(data, **reading).frame if isinstance(data, str | Path) else as_frame(data)
 
 
 def _keys(ids: pd.DataFrame) -> Any:

@@ -76,13 +76,14 @@ class Profile:
         }
 
     def label_sentence(self) -> str | None:
-        """How the label's mean, or the rate of the rarer of its two values, differs by cluster."""
+        """How the label's mean, or the rate of its most telling value, differs by cluster."""
         label = self._columns.label
         lines = self._keys[(self._keys["column"] == label) & (self._spreads > 0)]
         lines = lines[lines["category"] != _MISSING]
-        if len(lines) != 1:
+        if lines.empty:
             return None
-        at, category = lines.index[0], lines["category"].iloc[0]
+        at = lines.index[int(np.nan_to_num(np.ptp(self._figures[lines.index], axis=1)).argmax())]
+        category = lines["category"][at]
         figures = np.where(self.clusters == NOISE, np.nan, self._figures[at, :-1])
         if np.count_nonzero(~np.isnan(figures)) < 2:
             return None

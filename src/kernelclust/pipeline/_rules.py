@@ -25,7 +25,7 @@ _GROWN = 6  # times as many leaves, before pruning
 _LEAST_GAIN = 0.002  # the share of rows that a leaf must put right to be worth reading
 _HELD_OUT = 0.2
 _MOST_ROWS = 10_000  # to fit to, and to test on
-_MOST_CELLS = 400_000
+_MOST_NUMBERS = 60  # columns
 _MOST_CATEGORIES = 12  # that get a test of their own
 
 _Split: TypeAlias = Callable[[Floats, Floats], tuple[Any, Any]]
@@ -63,8 +63,11 @@ def find_rules(table: pd.DataFrame, labels: Ints, dates: set[str]) -> Rules | No
     if table.empty or not len(held_out):
         return None
     rest = np.delete(np.arange(len(labels)), held_out)
-    size = int(np.clip(_MOST_CELLS // table.shape[1], 500, _MOST_ROWS))
-    fitted = rest[stratified_sample(labels[rest], size)]
+    fitted = rest[stratified_sample(labels[rest], _MOST_ROWS)]
+    numbers = table.iloc[fitted].select_dtypes("number")
+    if numbers.shape[1] > _MOST_NUMBERS:  # those whose means differ most by cluster are enough
+        between = numbers.groupby(labels[fitted]).mean().var() / numbers.var()
+        table = table.drop(columns=between.sort_values(ascending=False).index[_MOST_NUMBERS:])
     gappy = table.isna().any().to_dict()
     distinct: dict[bytes, tuple[Floats, _Split]] = {}  # of columns that say the same, the first
     for name, values in table.iloc[fitted].items():

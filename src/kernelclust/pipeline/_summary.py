@@ -30,6 +30,7 @@ _REPRESENTATIONS = {
     "whitened": "after evening out the principal components",
     "locality preserving": "along the axes on which neighbouring rows agree",
 }
+_AGREES = 0.3  # the adjusted Rand index from which clusters can be read as the classes
 _NO_RULES: dict[str, Any] = {"fidelity": None, "n_held_out": 0, "n_leaves": 0, "leaves": []}
 
 
@@ -71,7 +72,7 @@ def summarise(
     opening, label = verdict(summary), _against_label(clustering)
     findings = [_restated(clustering), changes and changes["sentence"]]
     if len(cards) > 1:
-        findings.append(profile.label_sentence() or _agreement(label))
+        findings += _about_label(clustering, profile, label)
     opening["reasons"] += filter(None, findings)
     return summary | {
         "verdict": opening,
@@ -119,13 +120,18 @@ def _against_label(clustering: Clustering) -> dict[str, Any] | None:
     }
 
 
-def _agreement(label: dict[str, Any] | None) -> str | None:
+def _about_label(clustering: Clustering, profile: Profile, label: Any) -> list[str | None]:
+    """Agreement suits classes. An outcome can differ greatly by cluster and yet not agree."""
     if label is None:
-        return None
-    return (
+        return []
+    rates, columns, index = profile.label_sentence(), clustering.columns, label["adjusted_rand"]
+    agreement = (
         f"Agreement with {label['column']}, which played no part in the clustering, is "
-        f"{label['adjusted_rand']:z.2f} (adjusted Rand index: 1 is perfect, 0 is chance)."
+        f"{index:z.2f} (adjusted Rand index: 1 is perfect, 0 is chance)."
     )
+    if columns.label in columns.styles:
+        return [rates]
+    return [rates if rates and index < _AGREES else agreement]
 
 
 def _restated(clustering: Clustering) -> str | None:

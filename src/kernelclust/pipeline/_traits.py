@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from kernelclust._utils.arrays import Floats
+from kernelclust._utils.sampling import some_rows
 from kernelclust._utils.wording import Style, percent, printable
 from kernelclust.io._numerals import is_whole
 from kernelclust.pipeline._columns import FEWEST_ROWS
@@ -21,6 +22,7 @@ _MOST_CANDIDATES = 20
 _WEAK, _WEAKEST = 0.15, 0.05  # a weak trait is given only for want of another
 _LEANING = 0.4  # share of the other rows below the median, less the share above it
 _SAME_FACT = 0.95  # the rank correlation from which a trait only repeats another
+_COMPARED_ROWS = 1000
 _QUANTILES = {"low": 0.05, "median": 0.5, "high": 0.95}
 
 # Each has `kind`, `column`, `contrast`, `phrase`, the columns that say the same as `likewise`,
@@ -40,11 +42,13 @@ def traits(
     for column in members.columns.difference(numeric, sort=False):
         found += _category_traits(members[column], others[column])
     found.sort(key=lambda pair: -pair[0]["contrast"])
+    sides = np.split(np.arange(len(members) + len(others)), [len(members)])
+    compared = np.concatenate([some_rows(side, _COMPARED_ROWS) for side in sides])
     chosen: list[tuple[Trait, Floats]] = []
     for trait, values in found[:_MOST_CANDIDATES]:
         if trait["contrast"] < (_WEAK if chosen else _WEAKEST):
             break
-        ranks = pd.Series(values).rank().to_numpy()
+        ranks = pd.Series(values[compared]).rank().to_numpy()
         centred = np.nan_to_num(ranks - np.nanmean(ranks))
         unit = centred / (np.linalg.norm(centred) or 1)
         if twin := next((each for each, its in chosen if abs(its @ unit) >= _SAME_FACT), None):
