@@ -137,8 +137,8 @@ def test_ratings_are_described_on_their_scale():
 
 
 def test_clusters_that_restate_one_coded_column_say_so(staff):
-    table = pd.DataFrame({"channel": 1 + (GROUP > 0), "a": normal(300) / 200})
-    reason = k_means(table, 2, scale="none").summary["verdict"]["reasons"][-1]
+    table = pd.DataFrame({"channel": 1 + (GROUP > 0), "a": normal(300)})
+    reason = k_means(table, 2, weights={"channel": 100}).summary["verdict"]["reasons"][-1]
     assert "restate the column channel" in reason
     assert "drop='channel'" in reason
     assert "restate" not in k_means(STAFF[["salary", "hours", "left"]], 3).html

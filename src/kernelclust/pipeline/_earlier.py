@@ -68,7 +68,7 @@ class Earlier:
             "parameters": {},
             "preparing": {"scale": summary["method"]["scale"]},
         }
-        settings = summary.get("settings", older)
+        settings: Any = summary.get("settings", older)
         preparing = {k: v for k, v in settings["preparing"].items() if k not in ("drop", "label")}
         dropped = [name for name in aside if roles[name] == "dropped"]
         preparing |= {"drop": dropped} if dropped and "columns" not in preparing else {}
