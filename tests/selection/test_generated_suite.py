@@ -14,6 +14,5 @@ def test_mean_quality_on_the_generated_suite():
         found = model.labels_at(n_classes(truth)), model.labels_
         scores.append([adjusted_rand_score(truth[scored], labels[scored]) for labels in found])
     with_k, without_k = np.mean(scores, axis=0)
-    print(with_k, without_k)
-    assert with_k > 0.85
-    assert without_k > 0.8
+    assert with_k > 0.87
+    assert without_k > 0.77

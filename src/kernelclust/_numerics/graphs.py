@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from kernelclust._numerics.neighbours import nearest_neighbours, other_neighbours
 from kernelclust._utils.arrays import Floats, Ints, Matrix
+from kernelclust._utils.jit import jit
 from kernelclust._utils.labels import NOISE
 from kernelclust._utils.sampling import generator
 from kernelclust._utils.threads import serial_blas
@@ -74,14 +75,29 @@ def cluster_cuts(affinity: Matrix, labels: Ints) -> tuple[Floats, Floats]:
 
     Edges of noise rows are left out.
     """
-    edges = affinity.tocoo()
-    source, target = labels[edges.row], labels[edges.col]
-    weights = edges.data * ((source != NOISE) & (target != NOISE))
-    source, n_clusters = np.maximum(source, 0), int(labels.max()) + 1
-    return (
-        np.bincount(source, weights * (source != target), n_clusters),
-        np.bincount(source, weights, n_clusters),
+    edges, (cuts, volumes) = affinity.tocsr(), np.zeros((2, int(labels.max()) + 1))
+    starts, ends = (
+        edges.indptr.astype(np.intp, copy=False),
+        edges.indices.astype(np.intp, copy=False),
     )
+    _add_edges(starts, ends, edges.data, labels.astype(np.intp, copy=False), cuts, volumes)
+    return cuts, volumes
+
+
+@jit
+def _add_edges(
+    starts: Ints, ends: Ints, weights: Floats, labels: Ints, cuts: Floats, volumes: Floats
+) -> None:
+    for row in range(len(labels)):
+        if labels[row] == NOISE:
+            continue
+        cut = volume = 0.0
+        for edge in range(starts[row], starts[row + 1]):
+            other = labels[ends[edge]]
+            volume += weights[edge] * (other != NOISE)
+            cut += weights[edge] * (other != NOISE and other != labels[row])
+        cuts[labels[row]] += cut
+        volumes[labels[row]] += volume
 
 
 def normalised_cut(affinity: Matrix, labels: Ints) -> float:

@@ -161,4 +161,4 @@ def _with_strays(sample: Sample, pilot: Ints) -> tuple[Ints, Ints]:
 
 def _weighted(affinity: Matrix, weights: Floats) -> Matrix:
     scaling = sparse.diags_array(weights / weights.max())
-    return (scaling @ affinity @ scaling).tocoo()
+    return (scaling @ affinity @ scaling).tocsr()
