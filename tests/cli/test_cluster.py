@@ -209,3 +209,15 @@ def test_a_range_of_k_and_a_least_size(run, shop):
     assert sorted(pd.read_csv("result/labels.csv")["cluster"].value_counts()) >= [35, 35]
     assert summary_in("result")["n_clusters"] == 2
     assert run("cluster", "shop.csv", "-k", "2,5", "--out", "new").is_refusal("like 4 or 3-8")
+
+
+def test_the_advice_to_add_a_column_works_when_pasted(run, shop):
+    shop.assign(**{"first visit": [f"2024-01-{1 + row % 28:02}" for row in range(90)]}).to_csv(
+        "shop.csv", index=False
+    )
+    run("cluster", "shop.csv", *QUICK, "--out", "result")
+    advice = summary_in("result")["data"]["columns"][-1]["action"]
+    flag = advice[advice.index("--") : advice.index(" adds it")]
+    run(*shlex.split(f"{summary_in('result')['rerun']} {flag}")[1:])
+    used = [each["name"] for each in summary_in("result")["data"]["columns"] if each["used"]]
+    assert used == ["spend", "visits", "age", "first visit"]
