@@ -58,7 +58,7 @@ class AutoCluster(Clusterer):
     labels_ : ndarray of shape (n_rows,)
     n_clusters_ : int
     confidence_ : ndarray of shape (n_rows,)
-        From 0 to 1: how far the candidates, by vote, put the row's surroundings in its cluster.
+        The chance that the row belongs to its cluster. It is low on a border, and far from all.
     method_, representation_ : str
         Those of the winner. `predict` applies the representation to new rows.
     winner_ : AutoCluster

@@ -1,6 +1,6 @@
 """From a partition of a sample to a rule that labels any row, with a confidence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,13 +9,14 @@ from sklearn.cluster import KMeans
 
 from kernelclust._criterion.partitions import fit_gaussians
 from kernelclust._criterion.rare_groups import Balls
-from kernelclust._numerics.neighbours import nearest_neighbours
 from kernelclust._numerics.predictors import NearestCentre, NeighbourVote, Predictor
 from kernelclust._numerics.representation import Representation
 from kernelclust._utils.arrays import Floats, Ints, Matrix, dense
 from kernelclust._utils.labels import NOISE, appearance_order, indicators
+from kernelclust._utils.sampling import stratified_sample
 from kernelclust._utils.threads import one_thread, parallel_map, row_slices
 from kernelclust.selection._levels import Levels
+from kernelclust.selection._posterior import Posterior
 from kernelclust.selection._search import Contest, with_least_size
 
 _MOST_GAUSSIAN_COLUMNS = 64
@@ -24,9 +25,7 @@ _MOST_STEPS = 50
 _MOST_REFIT_CELLS = 2**23
 _BLOCK_CELLS = 2**21
 _SLACK = 0.002  # the share of rows that a simpler rule may lose
-_WITNESSES = 5
-_MOST_WITNESSES = 1024
-_BLOCK_ROWS = 2**16
+_POSTERIOR_ROWS = 200_000  # from which its sample is drawn
 
 
 def _centres(X: Matrix, labels: Ints) -> Predictor:
@@ -55,9 +54,7 @@ def label_all_rows(levels: Levels, k: int) -> tuple[Contest | None, "Represented
             rule = _converged(view.rows, labels, represent())
         else:
             rule = _simplest_rule(view.rows, labels, coverage, represent)
-        rivals = [each.partition.labels for each in contest.candidates]
-        endorsed = endorse(rule, view.rows, labels, rivals, contest.scores.votes)
-        predictor = replace(predictor, representation=view.representation, rule=endorsed)
+        predictor = replace(predictor, representation=view.representation, rule=rule)
     labels = predictor.labels(X)
     sizes = np.bincount(labels, minlength=k)
     if predictor.representation and 0 < sizes.min() < least_size:  # the sample only estimates sizes
@@ -65,7 +62,10 @@ def label_all_rows(levels: Levels, k: int) -> tuple[Contest | None, "Represented
     sizes = np.bincount(labels[levels.counted_rows], minlength=k)
     first_rows = np.argsort(appearance_order(labels[levels.rows], k))
     numbers = np.argsort(np.lexsort((first_rows, -sizes)))
-    return contest, replace(predictor, numbers=numbers), numbers[labels]
+    bulk = levels.rows[:_POSTERIOR_ROWS]
+    bulk = bulk[stratified_sample(labels[bulk], max(_MOST_REFIT_CELLS // X.shape[1], 30 * k))]
+    posterior = Posterior.fit(X[bulk], numbers[labels[bulk]], predictor.representation)
+    return contest, replace(predictor, numbers=numbers, posterior=posterior), numbers[labels]
 
 
 @dataclass(frozen=True)
@@ -73,9 +73,10 @@ class Represented:
     """Rare groups first; for the other rows, a rule in a representation, if they are split."""
 
     representation: Representation | None
-    rule: "Endorsed | None"
+    rule: Predictor | None
     rare: Balls
     numbers: Ints  # of the rare groups, then of the rule's clusters
+    posterior: Posterior | None = None  # of the rule's clusters
 
     @property
     def holds_rows(self) -> bool:
@@ -83,26 +84,24 @@ class Represented:
 
     def labels(self, X: Matrix) -> Ints:
         rare = self.rare.labels(X)
-        bulk = len(self.rare.radii) + self._by_blocks(X, lambda rule, rows, _: rule.labels(rows), 0)
+        bulk = len(self.rare.radii) + self._bulk_labels(X)
         return np.asarray(self.numbers[np.where(rare == NOISE, bulk, rare)])
 
     def memberships(self, X: Matrix) -> None:
         return None
 
     def confidence(self, X: Matrix, labels: Ints | None = None) -> Floats:
-        own = np.argsort(self.numbers)[self.labels(X) if labels is None else labels]
-        own -= len(self.rare.radii)
-        found = self._by_blocks(X, lambda rule, rows, at: rule.confidence(rows, own[at].clip(0)), 1)
-        return np.where(own < 0, 1.0, found)
+        """The chance that each row belongs to its cluster. No other lies near a rare group."""
+        labels = self.labels(X) if labels is None else labels
+        found = self.posterior.confidence(X, labels) if self.posterior else 0.0
+        return np.where(np.isin(labels, self.numbers[: len(self.rare.radii)]), 1.0, found)
 
-    def _by_blocks(
-        self, X: Matrix, function: Callable[["Endorsed", Floats, slice], Floats], unsplit: int
-    ) -> Floats:
+    def _bulk_labels(self, X: Matrix) -> Ints:
         rule, represent = self.rule, self.representation
         if rule is None or represent is None:
-            return np.full(X.shape[0], unsplit)
+            return np.zeros(X.shape[0], np.intp)
         blocks = row_slices(X.shape[0], int(np.clip(_BLOCK_CELLS // X.shape[1], 1024, 16_384)))
-        return np.concatenate(parallel_map(lambda at: function(rule, represent(X[at]), at), blocks))
+        return np.concatenate(parallel_map(lambda at: rule.labels(represent(X[at])), blocks))
 
 
 def _converged(sample: Floats, labels: Ints, rows: Floats) -> Predictor:
@@ -148,53 +147,3 @@ def _simplest_rule(
     everywhere = fitted.labels(X)
     complete = len(np.unique(everywhere)) > labels.max()
     return rule(X, everywhere) if complete else fitted
-
-
-def endorse(
-    rule: Predictor, rows: Matrix, labels: Ints, rivals: Sequence[Ints], votes: Floats
-) -> "Endorsed":
-    """Record how far the rivals, by vote, put each row with each cluster of `labels`.
-
-    A rival's cluster speaks for each cluster of `labels` by the share of its rows that lie there.
-    """
-    own = indicators(labels).T
-    support = np.zeros(own.shape, np.float32)
-    heard = np.flatnonzero(votes > 1e-3 * votes.max())
-    for place in heard.tolist():
-        rival = rivals[place]
-        shares = dense(indicators(rival) @ own) / np.bincount(rival)[:, None]
-        support += votes[place] / votes[heard].sum() * shares[rival]
-    # Every row is searched against the witnesses, so keep few, but all those of small clusters.
-    stride = -(-len(labels) // _MOST_WITNESSES)
-    small = np.bincount(labels)[labels] < 4 * _WITNESSES * stride
-    kept = np.flatnonzero(small | (np.arange(len(labels)) % stride == 0))
-    return Endorsed(rule, rows[kept], support[kept])
-
-
-@dataclass(frozen=True)
-class Endorsed:
-    """A rule, and sample rows that say how far the other candidates back its labels."""
-
-    rule: Predictor
-    witnesses: Matrix
-    support: Floats  # (witnesses, clusters)
-
-    @property
-    def holds_rows(self) -> bool:
-        return True
-
-    def labels(self, X: Matrix) -> Ints:
-        return self.rule.labels(X)
-
-    def memberships(self, X: Matrix) -> None:
-        return None
-
-    def confidence(self, X: Matrix, labels: Ints | None = None) -> Floats:
-        """The support for each row's cluster, from 0 to 1, among the nearest witnesses."""
-        labels = self.labels(X) if labels is None else labels
-        confidence = np.ones(len(labels))
-        if self.support.shape[1] > 1:
-            for block in row_slices(len(labels), _BLOCK_ROWS):
-                nearest = nearest_neighbours(self.witnesses, X[block], _WITNESSES)[1]
-                confidence[block] = self.support[nearest, labels[block, None]].mean(axis=1)
-        return np.minimum(confidence, 1)

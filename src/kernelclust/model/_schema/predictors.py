@@ -7,8 +7,10 @@ from kernelclust._numerics.representation import Representation
 from kernelclust.evaluation._ensemble import EnsembleVote, Tally
 from kernelclust.model._extent import Extent
 from kernelclust.model._model import Model
+from kernelclust.model._neighbour_support import NeighbourSupport
 from kernelclust.model._schema.records import Migrations, Stored
-from kernelclust.selection._extension import Endorsed, Represented
+from kernelclust.selection._extension import Represented
+from kernelclust.selection._posterior import Patches, Posterior
 from kernelclust.svc._contours import Contours
 from kernelclust.svc._sphere import Sphere
 
@@ -19,8 +21,12 @@ RECORDS = {
     "extent": Stored(Extent, "patches", "starts", "clusters", "reach"),
     "contours": Stored(Contours, "sphere", "anchors", "anchor_labels", "outlier_level"),
     "sphere": Stored(Sphere, "vectors", "coefficients", "sigma", "level"),
-    "endorsed": Stored(Endorsed, "rule", "witnesses", "support"),
-    "represented": Stored(Represented, "representation", "rule", "rare", "numbers"),
+    "endorsed": Stored(NeighbourSupport, "rule", "support", witnesses="rows"),
+    "represented": Stored(Represented, "representation", "rule", "rare", "numbers", "posterior"),
+    "posterior": Stored(
+        Posterior, "representation", "axes", "patches", "codes", "backgrounds", "centre", "reach"
+    ),
+    "patches": Stored(Patches, "means", "factors", "constants", "clusters", "nearby"),
     "representation": Stored(
         Representation, "name", "centre", "axes", "unit_length", "bounds", "logs"
     ),
