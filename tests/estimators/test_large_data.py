@@ -124,6 +124,23 @@ def test_partial_fit_finds_the_groups_in_any_order(method, order):
     assert adjusted_rand_score(TRUTH, model.predict(PLANTED)) > 0.99
 
 
+@pytest.mark.parametrize(("method", "n_batches"), [(FuzzyCMeans, 200), (KernelKMeans, 40)])
+def test_small_sorted_batches_share_refits_and_the_last_gets_its_cluster(
+    method, n_batches, monkeypatch
+):
+    X = np.random.default_rng(0).normal(size=(50 * n_batches, 4))
+    truth = np.minimum(np.arange(len(X)) // (len(X) // 3), 2)
+    truth[-50:] = 3
+    X += 12 * np.eye(4)[truth]
+    fits, fit = [], method._fit
+    monkeypatch.setattr(method, "_fit", lambda *a, **k: fits.append(1) or fit(*a, **k))
+    model = method(4, random_state=0)
+    for batch in np.split(X, n_batches):
+        model.partial_fit(batch)
+    assert adjusted_rand_score(truth, model.predict(X)) > 0.99
+    assert len(fits) < 25
+
+
 def test_partial_fit_keeps_cluster_numbers_and_nears_the_full_fit():
     batches = np.array_split(np.random.default_rng(0).permutation(PLANTED), 30)
     model = FuzzyCMeans(4, m=1.5, random_state=0).partial_fit(batches[0])
