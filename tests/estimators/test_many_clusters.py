@@ -1,11 +1,14 @@
+import dask.array as da
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 from kernelclust import FuzzyCMeans, KernelKMeans
 from kernelclust._numerics.products import weighted_rows
+from kernelclust.cmeans import _fitting
 from tests.inputs import normal
 
 both = pytest.mark.parametrize("method", [FuzzyCMeans, KernelKMeans])
@@ -51,3 +54,13 @@ def test_sums_that_skip_negligible_weights_equal_the_product(dtype, error):
     rows = normal(333, 40).astype(dtype)
     weights = (np.random.default_rng(0).random((120, 333)) ** 900).astype(dtype)
     assert_allclose(weighted_rows(weights, rows), weights.astype(float) @ rows, atol=error)
+
+
+def test_the_polish_takes_a_coreset_alike_on_dask_and_all_rows_at_a_low_tolerance(monkeypatch):
+    monkeypatch.setattr(_fitting, "_ROWS_PER_CLUSTER", 40)
+    X = normal(10_000, 3)
+    model = FuzzyCMeans(100, m=1.2, random_state=0).fit(X)
+    assert model.objective_ == pytest.approx(-model.score(X))
+    on_dask = clone(model).fit(da.from_array(X, chunks=3000))
+    assert_allclose(on_dask.cluster_centers_, model.cluster_centers_, atol=1e-6)
+    assert clone(model).set_params(tol=5e-5).fit(X).objective_ < 0.99 * model.objective_

@@ -31,7 +31,7 @@ class DaskRows:
     def __init__(
         self, X: Matrix, embedding: Embedding, weights: Floats | None, budget: float
     ) -> None:
-        sizes = X.chunks[0]
+        self.X, self.weights, sizes = X, weights, X.chunks[0]
         if weights is None:
             weight_chunks = [None] * len(sizes)
         else:

@@ -91,7 +91,7 @@ def to_distances(
         _finish(products, a_norms, b_norms, -np.inf)
         return products
     n_lost = _finish(products, a_norms, b_norms, 1e-3 if products.dtype == np.float32 else 1e-6)
-    if n_lost.any():
+    if np.count_nonzero(n_lost):
         A, B = coordinates
         if sparse.issparse(A) or sparse.issparse(B):
             rows, columns = np.nonzero(products < 0)

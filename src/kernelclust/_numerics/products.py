@@ -23,11 +23,11 @@ _SPARSE_SHARE = 0.1
 
 def _strips(n_centres: int, rows: Floats) -> Floats:
     """The leading rows as (strips, rows, columns): all but a remainder, or none if that is best."""
-    if n_centres >= _MANY_CENTRES:
+    if n_centres >= _MANY_CENTRES or n_centres * rows.size < _SMALL_PRODUCT / 10:
         return rows[:0, None]
     n_sums = n_centres * rows.shape[1]
     fewest = max(-(-len(rows) * n_sums // _SMALL_PRODUCT), _THREADED_OUTPUT // n_sums + 1)
-    if fewest == 1 or len(rows) < _LEAST_STRIP * fewest or len(rows) * n_sums < _SMALL_PRODUCT / 10:
+    if fewest == 1 or len(rows) < _LEAST_STRIP * fewest:
         return rows[:0, None]
     even = (count for count in range(fewest, 2 * fewest) if len(rows) % count == 0)
     size = len(rows) // next(even, fewest)

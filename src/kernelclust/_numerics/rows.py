@@ -46,6 +46,12 @@ class Block(NamedTuple):
 class Reducible(Protocol):
     """Embedded rows, wherever they lie."""
 
+    @property
+    def X(self) -> Matrix: ...
+
+    @property
+    def weights(self) -> Floats | None: ...
+
     def reduce(self, function: Callable[[Block], Total], n_centres: int) -> Total:
         """The sum of `function` over all blocks, sized for work on `n_centres` centres."""
 

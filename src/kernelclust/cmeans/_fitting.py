@@ -10,6 +10,8 @@ from functools import cache
 
 import numpy as np
 
+from kernelclust._numerics.coreset import draw_sample
+from kernelclust._numerics.row_sources import embed
 from kernelclust._numerics.rows import Rows
 from kernelclust._utils.arrays import Floats, Ints
 from kernelclust._utils.labels import appearance_order
@@ -23,7 +25,9 @@ from kernelclust.cmeans._spaces import Space
 from kernelclust.cmeans._starts import Starts, drawn_starts, given_start, searched_starts
 
 _SAMPLE_TOL = 1e-3  # well within the error of sampling
+_ROUGH_TOL = 2e-2
 _FUZZY_STARTS = 3
+_ROWS_PER_CLUSTER = 250  # centres from so many rows have about 1 / 250 more scatter
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Plan:
     init: str | Floats
     n_init: int
     schedule: Schedule
+    relocates: bool = False  # whether a single k-means++ start is searched from, as several are
 
     @property
     def is_automatic(self) -> bool:
@@ -43,11 +48,17 @@ class Plan:
 
     @property
     def is_searched(self) -> bool:
-        return isinstance(self.init, str) and self.init == "k-means++" and self.n_init > 1
+        is_plus_plus = isinstance(self.init, str) and self.init == "k-means++"
+        return is_plus_plus and (self.n_init > 1 or self.relocates)
 
     @property
     def has_many_clusters(self) -> bool:
         return self.n_clusters >= MANY_CLUSTERS
+
+    def rough(self) -> "Plan":
+        """For a fit that is soon made again."""
+        schedule = replace(self.schedule, tol=max(self.schedule.tol, _ROUGH_TOL))
+        return replace(self, n_init=min(self.n_init, 2), schedule=schedule)
 
 
 @dataclass(frozen=True)
@@ -79,7 +90,7 @@ class Run:
 
 def fit(space: Space, plan: Plan, rng: np.random.Generator) -> tuple[Rule, Runs]:
     """The rule, and the best run in the large geometry."""
-    starts = _starts(space, plan, rng)
+    starts, space = _starts(space, plan, rng), _within_budget(space, plan)
 
     @cache
     def crisp() -> Floats:
@@ -93,6 +104,8 @@ def fit(space: Space, plan: Plan, rng: np.random.Generator) -> tuple[Rule, Runs]
     if plan.rule.fuzziness and plan.is_automatic:
         keep = starts.follow_graph
         trial = replace(plan.schedule, tol=plan.schedule.tol / 10) if keep else ROUGH
+        if plan.has_many_clusters:  # the fit itself takes hardly more updates
+            trial = replace(trial, max_iter=3)
         values = workable_values(
             plan.rule.fuzziness, rule_at, space.small, crisp(), trial, keep_labels=keep
         )
@@ -153,6 +166,18 @@ def _starts(space: Space, plan: Plan, rng: np.random.Generator) -> Starts:
         most = _FUZZY_STARTS if plan.rule.is_fuzzy and not plan.has_many_clusters else 1
         return searched_starts(space, plan.n_clusters, plan.n_init, most, rng)
     return Starts(drawn_starts(space, plan.init, plan.n_clusters, plan.n_init, rng))
+
+
+def _within_budget(space: Space, plan: Plan) -> Space:
+    """Many clusters are polished on a coreset, which grows as `tol` falls below 1e-4."""
+    source, tol = space.large.source, plan.schedule.tol
+    if not (plan.is_searched and plan.has_many_clusters and tol) or space.in_memory is space.large:
+        return space
+    size = _ROWS_PER_CLUSTER * plan.n_clusters * max(1e-4 / tol, 1)
+    if source.X.shape[0] < 2 * size:
+        return space
+    sample = draw_sample(source.X, source.weights, int(size))
+    return replace(space, large=space.large.on(embed(sample.X, space.embedding, sample.weights)))
 
 
 def _hard_optimum(space: Space, starts: Floats) -> Floats:

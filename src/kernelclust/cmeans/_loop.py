@@ -59,7 +59,7 @@ def iterate(
 
     for iteration in range(1, schedule.max_iter + 1):
         step = geometry.step(centres, rule)
-        if not step.mass.all():
+        if np.count_nonzero(step.mass) < step.mass.size:  # quicker than `all`
             _refill_empty(step, centres, in_memory)
         move = step.centres - centres
         sizes = abs(in_memory.norms(move))
@@ -71,7 +71,7 @@ def iterate(
             settled &= ~retracted
         else:
             centres = step.centres
-        if settled.any() or iteration == schedule.max_iter:
+        if np.count_nonzero(settled) or iteration == schedule.max_iter:
             done = settled | (iteration == schedule.max_iter)
             finished = active[done]
             runs.centres[finished], runs.cost[finished] = step.centres[done], step.cost[done]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kernelclust._utils.arrays import Bools, Floats
+from kernelclust._utils.jit import jit
 from kernelclust.cmeans._geometry import Geometry, Step
 
 _TINY = 1e-300
@@ -55,15 +56,21 @@ class Squarem:
         self.reach[length == self.reach] *= 4
         third_gain = (first.cost - second.cost) * np.minimum(second.size / first.size, 1)
         self.bound = np.where(length > 1, second.cost - third_gain / 2, np.inf)
-        beyond = length[:, None, None] - 1
-        # In place: end + 2 beyond move + beyond^2 bend.
-        bend *= beyond / 2
-        bend += second.move
-        bend *= 2 * beyond
-        bend += second.centres
+        _extrapolate(bend, second.move, second.centres, length - 1)
         return np.asarray(bend)
 
     def keep(self, runs: Bools) -> None:
         assert self.last is not None
         self.last, self.reach = _Update(*(part[runs] for part in self.last)), self.reach[runs]
         self.bound = None if self.bound is None else self.bound[runs]
+
+
+@jit
+def _extrapolate(bend: Floats, move: Floats, end: Floats, beyond: Floats) -> None:
+    """Overwrite `bend` with end + 2 beyond move + beyond^2 bend."""
+    for run in range(len(bend)):
+        for cluster in range(bend.shape[1]):
+            cells, moves, ends = bend[run, cluster], move[run, cluster], end[run, cluster]
+            for place in range(len(cells)):
+                leap = beyond[run] * (2 * moves[place] + beyond[run] * cells[place])
+                cells[place] = ends[place] + leap
