@@ -9,7 +9,7 @@ import numpy as np
 from kernelclust._criterion.criterion import SAMPLE_ROWS, Criterion, Level, Partition, Scores
 from kernelclust._criterion.knn_graph import KnnGraph
 from kernelclust._numerics.distances import squared_norms
-from kernelclust._numerics.representation import Representation, Representations
+from kernelclust._numerics.representation import AS_GIVEN, WIDE, Representation, Representations
 from kernelclust._utils.arrays import Floats, Ints
 from kernelclust._utils.cache import Cache, shared
 from kernelclust._utils.threads import one_thread, parallel_map
@@ -27,6 +27,7 @@ _HOPELESS = 5.0  # in evidence, below the best so far
 _LEAST_GRAPH_ROWS = 10
 _SOME_DIP = 0.15
 _AGREED = 0.7  # an adjusted Rand index
+_NEAR_EQUAL = 0.05
 _FEW_COLUMNS = 4
 
 
@@ -92,7 +93,8 @@ class Search:
             partitions = [each.partition for each in found]
             votes = self.criterion.votes(partitions)
             scores = Scores(self.criterion.expected_agreement(partitions, votes), votes)
-            winner = found[scores.best]
+            starts = [self._head_start(each.view.representation) for each in found]
+            winner = found[int(np.argmax(scores.scores + starts))]
             if found[0].entry == FALLBACK and self._is_arbitrary(
                 winner.partition, scores.scores.max()
             ):
@@ -101,12 +103,18 @@ class Search:
 
         return shared(self._cache, k, run)
 
+    def _head_start(self, representation: Representation) -> float:
+        """Of near equals, clusters in a table's own columns are the easiest to describe."""
+        return _NEAR_EQUAL * (
+            representation.name == AS_GIVEN and len(representation.centre) <= WIDE
+        )
+
     def _is_arbitrary(self, partition: Partition, score: float) -> bool:
         """Whether its rivals disagree and no dip backs it, in so few columns that one would show.
 
         The rows are then one cloud, which k-means cuts in the most reproducible way.
         """
-        few_columns = self._first.rows.shape[1] <= _FEW_COLUMNS
+        few_columns = len(self._first.representation.centre) <= _FEW_COLUMNS
         return few_columns and score < _AGREED and partition.shares @ partition.dips < _SOME_DIP
 
     def scout(self, counts: range) -> tuple[list[Candidate], list[Level], bool]:
