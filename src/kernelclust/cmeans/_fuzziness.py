@@ -14,7 +14,11 @@ from kernelclust.cmeans._loop import Schedule, iterate
 from kernelclust.cmeans._rules import Rule
 
 _MEDIAN_OF_SQUARED_NORMAL = 0.455
-_LEAST_SPACING = 0.8  # of the closest two centres, as a share of that of the hard ones
+_TOP_DECILE_OF_SQUARED_NORMAL = 2.706
+# Spacings of centres, as shares of those of the hard ones.
+_LEAST_SPACING = 2 / 3  # of a typical centre
+_LEAST_EVENNESS = 0.8  # of the closest two, to that of a typical centre
+_MERGED = 0.1
 KEPT_LABELS = 0.95
 _BACK_OFF = 0.6
 _ATTEMPTS = 15
@@ -35,16 +39,39 @@ def workable_values(
     With `keep_labels` they keep the hard partition too. The last is given however it does.
     """
     value, hard_value = _first_guess(name, geometry, crisp), 1.0 if name == "m" else 0.0
-    least = _LEAST_SPACING**2 * geometry.separations(crisp).min()
-    labels = geometry.labels(crisp)
-    for attempt in range(_ATTEMPTS):
+    if crisp.shape[1] == 1:
+        yield value
+        return
+    hard, labels = _spacings(geometry, crisp), geometry.labels(crisp)
+
+    def tried(value: float, least_kept: float) -> tuple[bool, bool]:
+        """Whether the value works, and whether it merges all centres."""
         centres = iterate(geometry, rule_at(value), crisp, trial).centres
+        spacings = _spacings(geometry, centres)
+        typical, closest = np.median(spacings / hard), spacings.min() / hard.min()
+        # Centres that draw in alike keep their clusters; two that draw together lose one.
+        apart = typical >= _LEAST_SPACING and closest >= _LEAST_EVENNESS * min(typical, 1)
+        kept = (geometry.labels(centres) == labels).mean() >= least_kept
+        return bool(apart and kept), bool(typical < _MERGED)
+
+    merged_above = False
+    for attempt in range(_ATTEMPTS):
         # Without real clusters, labels drift at any fuzziness: that earns one step back, no more.
         least_kept = 0.998 if keep_labels else KEPT_LABELS * (attempt == 0)
-        kept = (geometry.labels(centres) == labels).mean() >= least_kept
-        if (kept and geometry.separations(centres).min() >= least) or attempt == _ATTEMPTS - 1:
+        works, merged = tried(value, least_kept)
+        if works and merged_above:
+            # Centres that all merge so suddenly cut up one group, and memberships should show it.
+            halfway = hard_value + (value - hard_value) / _BACK_OFF**0.5
+            if tried(halfway, least_kept)[0]:
+                yield halfway
+        if works or attempt == _ATTEMPTS - 1:
             yield value
-        value = hard_value + (value - hard_value) * _BACK_OFF
+        value, merged_above = hard_value + (value - hard_value) * _BACK_OFF, merged
+
+
+def _spacings(geometry: Geometry, centres: Floats) -> Floats:
+    """From each centre of one run to the next."""
+    return np.sqrt(np.maximum(geometry.separations(centres)[0].min(axis=1), 1e-300))
 
 
 def _first_guess(name: str, geometry: Geometry, centres: Floats) -> float:
@@ -62,6 +89,9 @@ def _first_guess(name: str, geometry: Geometry, centres: Floats) -> float:
     between = np.maximum(geometry.rescale(geometry.separations(centres)[0, own, rival]), 1e-300)
     across = (far - near - between) ** 2 / (4 * between)  # squared, along the line to the rival
     variance = weighted_median(across, weights) / _MEDIAN_OF_SQUARED_NORMAL
+    # Where clusters have dense cores, it is the tails that reach the borders.
+    tail = np.quantile(across, 0.9, weights=weights, method="inverted_cdf")
+    variance = np.clip(tail / _TOP_DECILE_OF_SQUARED_NORMAL, variance, 4 * variance)
     lam = max(2 * variance, 0.02 * between.min())
 
     def of_least_sure_cluster(margins: Floats) -> float:
