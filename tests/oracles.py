@@ -75,3 +75,35 @@ def fit(
         if np.abs(u - before).max() < tol:
             break
     return u, d
+
+
+def noise_memberships(d, delta, m=None, lam=None):
+    """Davé: one more cluster, at the distance `delta` from every row."""
+    return memberships(np.c_[d, np.full(len(d), delta**2)], m, lam)[:, :-1]
+
+
+def typicalities(d, eta, m):
+    return 1 / (1 + (np.maximum(d, 0) / eta) ** (1 / (m - 1)))
+
+
+def distances_after_update(X, pull, d, space, sigma=None):
+    """To the centres that the weights `pull` (rows, clusters) give, from centres at `d`."""
+    pull = pull * (1 - d / 2) if space == "metric" else pull
+    pull = pull / pull.sum(axis=0)
+    if space == "feature":
+        return feature_distances(gaussian(X, X, sigma), pull)
+    return squared(X, pull.T @ X) if space == "input" else 2 - 2 * gaussian(X, pull.T @ X, sigma)
+
+
+def gustafson_kessel(X, pull, ridge, full):
+    """The centres, covariances and distances that the weights `pull` give."""
+    centres, covariances, distances = [], [], []
+    for weights in pull.T:
+        centre = np.average(X, axis=0, weights=weights)
+        covariance = np.cov(X.T, aweights=weights, bias=True) + np.diag(ridge)
+        covariance = covariance if full else np.diag(covariance.diagonal())
+        A = np.linalg.inv(covariance) * np.linalg.det(covariance) ** (1 / X.shape[1])
+        centres.append(centre)
+        covariances.append(covariance if full else covariance.diagonal())
+        distances.append(((X - centre) @ A * (X - centre)).sum(axis=1) + A.diagonal() @ ridge)
+    return np.array(centres), np.array(covariances), np.transpose(distances)

@@ -8,6 +8,7 @@ import pytest
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 WRITTEN = {
+    "cluster_strings": "string-clusters.png",
     "paper_comparison": "comparison/example.png",
     "segment_mixed_table": "penguins/report.html",
     "soft_clusters": "soft-clusters.png",

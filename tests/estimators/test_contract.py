@@ -33,7 +33,7 @@ OVERLAPPING = normal(4000, 4) + 1.5 * normal(5, 4, seed=1)[np.arange(4000) % 5]
 def assert_refit_is_the_same(model, X):
     fitted = {
         name: getattr(model, f"{name}_")
-        for name in ("kernel", "sigma", "m", "lam")
+        for name in ("kernel", "sigma", "m", "lam", "noise")
         if name in vars(model)
     }
     again = clone(model).set_params(**fitted).fit(X)

@@ -15,8 +15,9 @@ pytestmark = pytest.mark.filterwarnings("error")
 def test_memberships_are_flatter_on_shuffled_rows(seed):
     X = normal(2500, 17, seed=seed) + 0.6 * normal(16, 17, seed=9)[np.arange(2500) % 16]
     X = (X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, keepdims=True)
+    model = FuzzyCMeans(16, max_iter=1000, random_state=seed)  # centres drift long in one group
     real, shuffled = (
-        np.mean(FuzzyCMeans(16, random_state=seed).fit(rows).memberships_.max(axis=1) > 0.7)
+        np.mean(model.fit(rows).memberships_.max(axis=1) > 0.7)
         for rows in (X, np.random.default_rng(seed).permuted(X, axis=1))
     )
     assert shuffled < 0.4

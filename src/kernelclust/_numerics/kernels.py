@@ -18,6 +18,7 @@ from kernelclust._numerics.distances import (
     squared_distances,
     squared_norms,
 )
+from kernelclust._numerics.objects import are_objects, as_given, float_type
 from kernelclust._utils.arrays import Floats, Matrix, dense, weighted_median, with_int32_indices
 from kernelclust._utils.sampling import some_rows
 from kernelclust._utils.threads import row_slices
@@ -26,7 +27,7 @@ KernelFunction: TypeAlias = Callable[[Matrix, Matrix], Floats]
 Columns: TypeAlias = Callable[[Matrix], Floats]
 
 RADIAL = ("rbf", "laplacian")
-NAMES = (*RADIAL, "polynomial", "linear", "cosine")
+NAMES = (*RADIAL, "polynomial", "linear", "cosine", "tanimoto")
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Kernel:
     polynomial    (a.b / sigma^2 + coef0)^degree
     linear        a.b
     cosine        a.b / (|a| |b|)
+    tanimoto      a.b / (|a|^2 + |b|^2 - a.b)
     ============  ==================================
     """
 
@@ -56,7 +58,7 @@ class Kernel:
         return self.is_radial or self.name == "polynomial"
 
     def __call__(self, A: Matrix, B: Matrix) -> Floats:
-        return self.against(B, np.result_type(A.dtype, B.dtype, np.float32))(A)
+        return self.against(B, np.result_type(float_type(A), float_type(B)))(A)
 
     def against(self, B: Matrix, dtype: DTypeLike) -> Columns:
         """The function from rows to their kernel with `B`, which is prepared once."""
@@ -68,14 +70,17 @@ class Kernel:
         if self.name == "laplacian":
             return lambda A: _decay(_manhattan(A, B).astype(dtype), 1 / self.sigma)
         scaled = self._scaled(B, dtype)
+        if self.name == "tanimoto":
+            return lambda A: _tanimoto(self._scaled(A, dtype), scaled)
         return lambda A: self._of_products(inner_products(self._scaled(A, dtype), scaled))
 
     def diagonal(self, X: Matrix) -> Floats:
         """k(x, x) for each row."""
-        if self.is_radial:
+        if self.is_radial or self.name == "tanimoto":
             return np.ones(X.shape[0])
         if callable(self.name):
-            tiles = (X[rows] for rows in row_slices(X.shape[0], 64))
+            size = 1 if are_objects(X) else 64  # for numbers, calls cost more than pairs
+            tiles = (X[rows] for rows in row_slices(X.shape[0], size))
             return np.concatenate([self(tile, tile).diagonal() for tile in tiles])
         return self._of_products(squared_norms(self._scaled(X, np.float64)))
 
@@ -112,6 +117,12 @@ def _manhattan(A: Matrix, B: Matrix) -> Floats:
     return np.asarray(manhattan_distances(with_int32_indices(A), with_int32_indices(B)))
 
 
+def _tanimoto(A: Matrix, B: Matrix) -> Floats:
+    products = inner_products(A, B)
+    unions = squared_norms(A)[:, None] + squared_norms(B) - products
+    return np.divide(products, unions, out=np.ones_like(products), where=unions > 0)
+
+
 def _decay(distances: Floats, rate: float) -> Floats:
     with np.errstate(over="ignore"):
         distances *= -rate
@@ -121,7 +132,7 @@ def _decay(distances: Floats, rate: float) -> Floats:
 
 
 def _checked_call(function: KernelFunction, A: Matrix, B: Matrix, dtype: DTypeLike) -> Floats:
-    matrix = np.asarray(dense(function(A, B)), dtype)
+    matrix = np.asarray(dense(function(as_given(A), as_given(B))), dtype)
     expected = (A.shape[0], B.shape[0])
     if matrix.shape != expected:
         raise ValueError(

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -13,7 +14,9 @@ from sklearn.utils.metaestimators import available_if
 
 from kernelclust._base import Clusterer
 from kernelclust._numerics.coreset import Sample, draw_sample
+from kernelclust._numerics.distances import squared_distances
 from kernelclust._numerics.embeddings import InputSpace
+from kernelclust._numerics.objects import are_objects, identities, is_table, object_column
 from kernelclust._numerics.row_sources import gathered, is_dask
 from kernelclust._numerics.rows import Rows
 from kernelclust._utils.arrays import Floats, Ints, Matrix
@@ -28,6 +31,7 @@ from kernelclust.cmeans._collapse import diagnose, fault
 from kernelclust.cmeans._dask import checked_dask_rows, per_chunk
 from kernelclust.cmeans._fitting import Plan, Run
 from kernelclust.cmeans._loop import Schedule
+from kernelclust.cmeans._noise import without_outliers
 from kernelclust.cmeans._rules import Hard, Rule
 from kernelclust.cmeans._seeding import INITS
 from kernelclust.cmeans._spaces import Space, sample_size
@@ -79,6 +83,18 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
     def _takes_features(self) -> bool:
         return True
 
+    @property
+    def _takes_objects(self) -> bool:
+        return False
+
+    @property
+    def _expects_outliers(self) -> bool:
+        return False
+
+    def _squares(self, rows: Matrix, places: Ints) -> Floats:
+        """Squared distances from the rows at `places` to all, by which outliers are told."""
+        return squared_distances(rows[places], rows)
+
     @serial_blas()
     def fit(self, X: Matrix, y: None = None, sample_weight: Any = None) -> Self:
         """Find the clusters.
@@ -86,6 +102,7 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
         Parameters
         ----------
         X : array, data frame, sparse matrix or Dask array of shape (n_rows, n_columns)
+            With a callable kernel, also a list of any objects.
         y : ignored
         sample_weight : array of shape (n_rows,), optional
             A row of weight 0 is labelled but has no say.
@@ -139,6 +156,8 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
         self.check_params()
         first = not hasattr(self, "predictor_")
         X = gathered(self._checked_rows(X, reset=first))
+        if are_objects(X):
+            raise ValueError("partial_fit takes rows of numbers. For other objects, use fit.")
         if first:
             return self._fit(X, sample_weight)
         weights = _checked_weights(sample_weight, X)
@@ -184,13 +203,19 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
         return per_chunk(compute, X, X.dtype, len(self.predictor_.norms))
 
     def _checked_rows(self, X: Matrix, *, reset: bool) -> Matrix:
+        if reset:
+            self._has_objects = self._takes_objects and not is_table(X)
         if is_dask(X):
             return checked_dask_rows(self, X, reset=reset)
+        if getattr(self, "_has_objects", False):
+            return object_column(X)
         return super()._checked_rows(X, reset=reset)
 
     def _plan(self, X: Matrix, n_runs: int | None = None) -> Plan:
         init = self.init
         if not isinstance(init, str):
+            if are_objects(X):
+                raise ValueError("Objects have no coordinates for starting centres.")
             init = check_array(init, dtype=np.float64, input_name="init")
             if init.shape != (self.n_clusters, X.shape[1]):
                 raise ValueError(
@@ -206,14 +231,28 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
         if self._takes_features and isinstance(weights, np.ndarray) and not weights.all():
             X, weights = X[np.flatnonzero(weights)], weights[weights > 0]
         if not is_dask(X):
-            check_enough_rows(X, self.n_clusters)
+            check_enough_rows(identities(X), self.n_clusters)
+        if self._expects_outliers:  # then the sample, and all that is built on it, differs
+            key = ("without outliers", self.n_clusters, getattr(self, "kernel", None))
+            cache = shared(cache, key, dict)
         return self._space(X, weights, cache)
 
     def _sample(self, X: Matrix, weights: Floats | None, cache: Cache, size: int = 0) -> Sample:
         size = max(size, sample_size(self.n_clusters))
-        sample = shared(cache, ("sample", size), lambda: draw_sample(X, weights, size))
+
+        def draw() -> Sample:
+            sample = draw_sample(np.zeros(X.shape) if are_objects(X) else X, weights, size)
+            if are_objects(X):  # drawn by their weights alone
+                sample = replace(sample, X=X[sample.indices])
+            if is_dask(X):
+                check_array(sample.X, input_name="X")
+            if not self._expects_outliers:
+                return sample
+            return without_outliers(sample, partial(self._squares, sample.X), self.n_clusters)
+
+        sample = shared(cache, ("sample", size), draw)
         if is_dask(X):
-            check_enough_rows(check_array(sample.X, input_name="X"), self.n_clusters)
+            check_enough_rows(sample.X, self.n_clusters)
         return sample
 
     def _adopt(self, model: Centres, dtype: Any) -> None:

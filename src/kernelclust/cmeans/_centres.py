@@ -8,6 +8,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from kernelclust._numerics.embeddings import PrecomputedColumns
+from kernelclust._numerics.objects import float_type
 from kernelclust._numerics.row_sources import embed
 from kernelclust._numerics.rows import Block, Embedding, Rows
 from kernelclust._utils.arrays import Floats, Ints, Matrix
@@ -59,7 +60,7 @@ def assign(
     """
     n_runs, n_clusters = norms.shape
     labels = np.empty((n_runs, len(rows)), np.intp)
-    cells = np.empty((n_runs, len(rows) if finish else 0, n_clusters), rows.X.dtype)
+    cells = np.empty((n_runs, len(rows) if finish else 0, n_clusters), float_type(rows.X))
 
     def fill(block: Block) -> None:
         span = rows.span(block)

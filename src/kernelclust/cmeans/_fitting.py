@@ -41,6 +41,7 @@ class Plan:
     n_init: int
     schedule: Schedule
     relocates: bool = False  # whether a single k-means++ start is searched from, as several are
+    wrap: Callable[[Rule], Rule] = lambda rule: rule  # adds the noise cluster, if there is one
 
     @property
     def is_automatic(self) -> bool:
@@ -186,6 +187,7 @@ def _hard_optimum(space: Space, starts: Floats) -> Floats:
 
 def _rule(space: Space, plan: Plan, fuzziness: float | None, crisp: Callable[[], Floats]) -> Rule:
     rule = plan.rule(**({plan.rule.fuzziness: fuzziness} if plan.rule.fuzziness else {}))
+    rule = plan.wrap(rule)
     if not rule.has_state:
         return rule
     return rule.calibrated(space.small.distances(crisp())[0], space.small.weights)

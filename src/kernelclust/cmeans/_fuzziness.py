@@ -13,8 +13,6 @@ from kernelclust.cmeans._geometry import Geometry
 from kernelclust.cmeans._loop import Schedule, iterate
 from kernelclust.cmeans._rules import Rule
 
-_MEDIAN_OF_SQUARED_NORMAL = 0.455
-_TOP_DECILE_OF_SQUARED_NORMAL = 2.706
 # Spacings of centres, as shares of those of the hard ones.
 _LEAST_SPACING = 2 / 3  # of a typical centre
 _LEAST_EVENNESS = 0.8  # of the closest two, to that of a typical centre
@@ -85,14 +83,11 @@ def _first_guess(name: str, geometry: Geometry, centres: Floats) -> float:
     if n_clusters == 1:
         return 2.0 if name == "m" else 1.0
     weights = geometry.weights
-    own, near, rival, far = geometry.two_nearest(centres)
-    between = np.maximum(geometry.rescale(geometry.separations(centres)[0, own, rival]), 1e-300)
-    across = (far - near - between) ** 2 / (4 * between)  # squared, along the line to the rival
-    variance = weighted_median(across, weights) / _MEDIAN_OF_SQUARED_NORMAL
-    # Where clusters have dense cores, it is the tails that reach the borders.
-    tail = np.quantile(across, 0.9, weights=weights, method="inverted_cdf")
-    variance = np.clip(tail / _TOP_DECILE_OF_SQUARED_NORMAL, variance, 4 * variance)
-    lam = max(2 * variance, 0.02 * between.min())
+    own, near, _, far = nearest = geometry.two_nearest(centres)
+    closest = max(
+        geometry.rescale(geometry.separations(centres)[0, own, nearest.second]).min(), 1e-300
+    )
+    lam = max(2 * geometry.variance_across(nearest, centres), 0.02 * closest)
 
     def of_least_sure_cluster(margins: Floats) -> float:
         return min(weighted_median(margins[own == c], weights[own == c]) for c in np.unique(own))

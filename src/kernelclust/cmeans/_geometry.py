@@ -16,9 +16,12 @@ import numpy as np
 from kernelclust._numerics.distances import to_distances
 from kernelclust._numerics.products import centre_distances, weighted_rows
 from kernelclust._numerics.rows import Block, Embedding, Reducible, Rows, Total
-from kernelclust._utils.arrays import Floats, Ints, Matrix, dense
+from kernelclust._utils.arrays import Floats, Ints, Matrix, dense, weighted_median
 from kernelclust.cmeans._centres import Centres, nearest
 from kernelclust.cmeans._rules import Rule
+
+_MEDIAN_OF_SQUARED_NORMAL = 0.455
+_TOP_DECILE_OF_SQUARED_NORMAL = 2.706
 
 
 @dataclass
@@ -137,6 +140,16 @@ class Geometry(ABC):
         distances[first, rows] = np.inf
         second = nearest(distances)
         return TwoNearest(first, distance, second, np.maximum(distances[second, rows], distance))
+
+    def variance_across(self, near: TwoNearest, centres: Floats) -> float:
+        """Of the rows, along the line from their centre to the next. Outliers have no say."""
+        between = self.rescale(self.separations(centres)[0, near.first, near.second])
+        between = np.maximum(between, 1e-300)
+        across = (near.second_distance - near.distance - between) ** 2 / (4 * between)
+        core = weighted_median(across, self.weights) / _MEDIAN_OF_SQUARED_NORMAL
+        # Where clusters have dense cores, it is the tails that reach the borders.
+        tail = np.quantile(across, 0.9, weights=self.weights, method="inverted_cdf")
+        return float(np.clip(tail / _TOP_DECILE_OF_SQUARED_NORMAL, core, 4 * core))
 
     def vectors(self, centres: Floats) -> Floats:
         """What to multiply embedded rows by, for their inner products with the centres."""

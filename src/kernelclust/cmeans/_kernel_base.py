@@ -7,11 +7,12 @@ from functools import partial
 import numpy as np
 
 from kernelclust._numerics.coreset import Sample
+from kernelclust._numerics.distances import to_distances
 from kernelclust._numerics.kernels import NAMES, Kernel, KernelFunction, check_kernel_matrix
 from kernelclust._numerics.learned_kernels import LEARNED, LearnedFeatures, representations_of
 from kernelclust._numerics.representation import Representations
 from kernelclust._numerics.row_sources import is_dask
-from kernelclust._utils.arrays import Floats, Matrix
+from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.cache import Cache, shared
 from kernelclust._utils.checks import check_choice, check_number, check_unused
 from kernelclust._utils.sampling import some_rows
@@ -53,13 +54,24 @@ class KernelClusterer(CentralClusterer):
     def _takes_features(self) -> bool:
         return self.kernel != "precomputed"
 
+    @property
+    def _takes_objects(self) -> bool:
+        return callable(self.kernel)
+
+    def _squares(self, rows: Matrix, places: Ints) -> Floats:
+        if not callable(self.kernel) and self.kernel not in ("cosine", "tanimoto"):
+            return super()._squares(rows, places)
+        kernel = Kernel(self.kernel)
+        diagonal = kernel.diagonal(rows)
+        return to_distances(kernel(rows[places], rows), diagonal[places], diagonal)
+
     def _space(self, X: Matrix, weights: Floats | None, cache: Cache) -> Space:
         self.kernel_ = self._chosen_kernel(X, weights, cache)
         self._check_unused()
         self._check_size(X)
         if self.kernel == "precomputed":
             check_kernel_matrix(X, "precomputed")
-            return spaces.precomputed_space(X, weights, self.n_clusters)
+            return spaces.precomputed_space(X, weights, self.n_clusters, self._expects_outliers)
         if self.kernel == "graph":
             options = (self.n_neighbors, self.rank is None)
             build = partial(spaces.graph_space, X, weights, *options)
@@ -74,6 +86,8 @@ class KernelClusterer(CentralClusterer):
         if self.kernel != "auto":
             return self.kernel
         if self.sigma not in ("auto", None) or self.rank != "auto" or np.ndim(self.init):
+            return "rbf"
+        if self._expects_outliers:  # a learned kernel keeps directions, and not how far rows lie
             return "rbf"
         k = self.n_clusters
         name = kernel_for_shape(X.shape[0], X.shape[1], k)

@@ -25,7 +25,7 @@ class KernelFuzzyCMeans(FuzzyClusterer, KernelClusterer):
         convex. "metric" keeps them in input space and measures distance as `2 - 2 k(x, v)` (-km),
         so far rows have no pull; it takes the Gaussian kernel only, and `sigma="auto"` is then
         the median distance between rows, or the distance from a cluster to the next if larger.
-    membership, m, lam
+    membership, m, lam, noise
         As in `FuzzyCMeans`.
     kernel, sigma, rank, degree, coef0, n_neighbors
         As in `KernelKMeans`.
@@ -34,7 +34,7 @@ class KernelFuzzyCMeans(FuzzyClusterer, KernelClusterer):
 
     Attributes
     ----------
-    labels_, memberships_, objective_, m_, lam_, n_iter_, converged_, n_distinct_
+    labels_, memberships_, objective_, m_, lam_, noise_, n_iter_, converged_, n_distinct_
         As in `FuzzyCMeans`.
     kernel_, sigma_, rank_, trace_left_out_
         As in `KernelKMeans`.
@@ -58,6 +58,7 @@ class KernelFuzzyCMeans(FuzzyClusterer, KernelClusterer):
         membership: str = "power",
         m: float | str = "auto",
         lam: float | str = "auto",
+        noise: bool | float = False,
         kernel: str | KernelFunction = "auto",
         sigma: float | str = "auto",
         rank: int | str | None = "auto",
@@ -76,6 +77,7 @@ class KernelFuzzyCMeans(FuzzyClusterer, KernelClusterer):
         self.membership = membership
         self.m = m
         self.lam = lam
+        self.noise = noise
         self.kernel = kernel
         self.sigma = sigma
         self.rank = rank
@@ -96,6 +98,15 @@ class KernelFuzzyCMeans(FuzzyClusterer, KernelClusterer):
             raise ValueError(
                 f"space='metric' has an update only for kernel='rbf'; got {self.kernel!r}."
             )
+        if self._expects_outliers and self.kernel in ("graph", "diffusion"):
+            raise ValueError(
+                f"kernel={self.kernel!r} places every row among its neighbours, however far they "
+                "are, so it cannot give a noise cluster or possibilistic memberships."
+            )
+
+    @property
+    def _is_bounded(self) -> bool:
+        return self.kernel not in ("linear", "polynomial")
 
     def _space(self, X: Matrix, weights: Floats | None, cache: Cache) -> Space:
         if self.space == "feature":

@@ -15,12 +15,13 @@ class KernelKMeans(KernelClusterer):
     kernel : str or callable, default="auto"
         "rbf" is `exp(-|a - b|^2 / (2 sigma^2))`, "laplacian" is `exp(-|a - b|_1 / sigma)` and
         "polynomial" is `(a.b / sigma^2 + coef0) ** degree`. There are also "linear", "cosine",
-        "graph" (a neighbour graph, for the normalised cut) and "precomputed". A callable takes
-        two sets of rows and returns their kernel matrix. "locality" and "diffusion" are learned
-        from the rows' neighbours. "auto" is "rbf" for up to 64 columns, and wherever `sigma`,
-        `rank` or starting centres are given. For wider rows it is "diffusion" up to 10,000 rows,
-        and then "locality", or "linear" for more than 100 clusters. It stays "rbf" where plain
-        distances already part the clusters.
+        "tanimoto", "graph" (a neighbour graph, for the normalised cut) and "precomputed". A
+        callable takes two sets of rows, or two lists of any objects, and returns their kernel
+        matrix. "locality" and "diffusion" are learned from the rows' neighbours.
+
+        "auto" is "rbf" for up to 64 columns, where `sigma`, `rank` or starting centres are given,
+        and where plain distances already part the clusters. Otherwise it is "diffusion" up to
+        10,000 rows, and then "locality", or "linear" for more than 100 clusters.
     sigma : float or "auto", default="auto"
         The width. "auto" clusters a sample at several widths and picks one without labels.
     rank : int, "auto" or None, default="auto"

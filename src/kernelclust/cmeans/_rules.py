@@ -30,6 +30,7 @@ class Rule:
     membership: ClassVar[str]
     fuzziness: ClassVar[str | None] = None  # the estimator's parameter that it takes: "m" or "lam"
     is_fuzzy: ClassVar[bool] = True
+    sums_to_one: ClassVar[bool] = True  # whether clusters compete for a row's membership
     has_state: ClassVar[bool] = False  # whether it needs `calibrated` before it runs
     nearest_wins: ClassVar[bool] = False  # whether `labels` is always the nearest centre
     # Whether adding a constant to a row's distances changes its memberships. A precomputed kernel

@@ -16,12 +16,14 @@ from kernelclust._numerics.embeddings import (
 from kernelclust._numerics.graph_kernel import graph_rows
 from kernelclust._numerics.kernels import Kernel
 from kernelclust._numerics.lowrank import LowRank, approximate
+from kernelclust._numerics.objects import are_objects
 from kernelclust._numerics.row_sources import embed
 from kernelclust._numerics.rows import STORE_BYTES, Embedding, Reducible, Rows
 from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.checks import unique_rows
 from kernelclust.cmeans._geometry import Euclidean, FeatureSpace, Geometry
 from kernelclust.cmeans._graph_starts import GraphStarts
+from kernelclust.cmeans._noise import without_outliers
 
 SAMPLE_ROWS = 3000  # also the most rows for which rank="auto" is exact
 EXACT_ROWS = 100_000
@@ -117,7 +119,8 @@ def feature_space(
     wanted = rank if isinstance(rank, int) else None
     n_needed = min(capacity(n_clusters), _MOST_DIRECTIONS_NEEDED)
     fit = approximate(kernel, sample.X, sample.weights, wanted, n_needed, dtype)
-    if wanted or not fit.is_narrow:
+    # Objects are costly to compare, and each would have to meet the whole sample.
+    if wanted or not fit.is_narrow or are_objects(X):
         space = mapped_space(X, weights, sample, fit.embedding)
         return replace(space, trace_left_out=fit.trace_left_out)
     # No few directions hold a narrow kernel: solve the sample exactly and assign the rest.
@@ -152,7 +155,9 @@ def exact_geometry(kernel: Kernel, X: Matrix, weights: Floats | None, dtype: str
     )
 
 
-def precomputed_space(K: Matrix, weights: Floats | None, n_clusters: int) -> Space:
+def precomputed_space(
+    K: Matrix, weights: Floats | None, n_clusters: int, has_outliers: bool
+) -> Space:
     """Rows of no weight stay in, as columns that the rows to be predicted will have."""
     diagonal = np.array(K.diagonal(), dtype=np.float64)
     constant = float(diagonal[0]) if np.ptp(diagonal) <= 1e-7 * abs(diagonal[0]) else None
@@ -169,9 +174,12 @@ def precomputed_space(K: Matrix, weights: Floats | None, n_clusters: int) -> Spa
     large = geometry(kept)
     places = Sample(None, weights[kept], kept).pilot(sample_size(n_clusters))
     small = large if len(places) == len(kept) else geometry(kept[places])
+    sample = Sample(None, small.weights, places)
+    if has_outliers:
+        sample = without_outliers(sample, small.from_rows, n_clusters)
+        small = small if len(sample) == len(places) else geometry(kept[sample.indices])
     embedding = large.rows.embedding
     rows = Rows(K, embedding, norms=diagonal)
-    sample = Sample(None, small.weights, places)
     starts = partial(GraphStarts.of_geometry, small, sample)
     return Space(sample, small, large, rows, embedding, len(kept), graph_starts=starts)
 

@@ -107,6 +107,23 @@ METHODS = (
         summary="K-means in the kernel's feature space",
     ),
     _prototype(
+        "Noise-FCM",
+        FuzzyCMeans(noise=True),
+        summary="Fuzzy c-means with a noise cluster for rows far from every centre",
+    ),
+    _prototype(
+        "Possibilistic",
+        FuzzyCMeans(membership="possibilistic"),
+        summary="C-means whose memberships say how typical a row is of each cluster",
+    ),
+    _prototype(
+        "Gustafson-Kessel",
+        FuzzyCMeans(),
+        {"covariance": grids.covariances},
+        scaled={"covariance": grids.covariance},
+        summary="Fuzzy c-means with a covariance for each cluster",
+    ),
+    _prototype(
         "K-medoids",
         KMedoids(),
         summary="Each cluster gathers round one of its rows (PAM, or CLARANS on large data)",

@@ -14,6 +14,7 @@ from kernelclust._numerics.kernels import Kernel
 from kernelclust._numerics.neighbours import nearest_neighbours
 from kernelclust._utils.arrays import Floats, Matrix, dense
 from kernelclust._utils.sampling import generator, sample_indices
+from kernelclust.cmeans._covariance import MOST_COLUMNS
 from kernelclust.cmeans._fuzziness import critical_values
 
 Params: TypeAlias = Mapping[str, Any]
@@ -32,6 +33,7 @@ class Scales:
     def __init__(self, X: Matrix) -> None:
         self._X = X
         self.n_rows: int = X.shape[0]
+        self.n_columns: int = X.shape[1]
         self._probes = sample_indices(self.n_rows, _PROBE_ROWS, generator(0))
         self._critical: dict[tuple[str, float] | None, tuple[float, float]] = {}
 
@@ -109,6 +111,14 @@ def temperatures(scales: Scales, point: Params) -> Sequence[float | str]:
 def _is_radial(point: Params) -> bool:
     """Other kernels, from a user's grid, have scales that only their estimator knows."""
     return Kernel(point.get("kernel", "rbf")).is_radial
+
+
+def covariances(scales: Scales, point: Params) -> list[str]:
+    return [covariance(scales, point), "diag"]
+
+
+def covariance(scales: Scales, point: Params) -> str:
+    return "full" if scales.n_columns <= MOST_COLUMNS["full"] else "diag"
 
 
 def core_radii(scales: Scales, point: Params) -> list[float]:

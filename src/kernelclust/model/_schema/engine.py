@@ -11,6 +11,7 @@ from kernelclust._numerics.learned_kernels import LearnedFeatures
 from kernelclust._numerics.lowrank import LowRank
 from kernelclust.cmeans._centres import Centres
 from kernelclust.cmeans._geometry import GEOMETRIES
+from kernelclust.cmeans._noise import Noise
 from kernelclust.cmeans._rules import RULES
 from kernelclust.model._schema.records import Migrations, Stored, record
 
@@ -22,6 +23,7 @@ RECORDS = {
     "graph-columns": Stored(GraphColumns, "graph", "gram", "weights", "degrees"),
     "low-rank": Stored(LowRank, "landmarks", "projection", "mean"),
     "learned-features": Stored(LearnedFeatures, "representation", "anchors", "smoothed"),
+    "noise-rule": Stored(Noise, "rule", "distance", "bounded"),
     "kernel": Stored(Kernel, "name", "sigma", "degree", "coef0"),
     "neighbour-graph": Stored(NeighbourGraph, "rows", "scales", "n_neighbours"),
 }
