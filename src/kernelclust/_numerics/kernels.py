@@ -120,7 +120,7 @@ def _manhattan(A: Matrix, B: Matrix) -> Floats:
 def _tanimoto(A: Matrix, B: Matrix) -> Floats:
     products = inner_products(A, B)
     unions = squared_norms(A)[:, None] + squared_norms(B) - products
-    return np.divide(products, unions, out=np.ones_like(products), where=unions > 0)
+    return np.asarray(np.divide(products, unions, out=np.ones_like(products), where=unions > 0))
 
 
 def _decay(distances: Floats, rate: float) -> Floats:

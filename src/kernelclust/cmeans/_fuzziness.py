@@ -69,7 +69,7 @@ def workable_values(
 
 def _spacings(geometry: Geometry, centres: Floats) -> Floats:
     """From each centre of one run to the next."""
-    return np.sqrt(np.maximum(geometry.separations(centres)[0].min(axis=1), 1e-300))
+    return np.asarray(geometry.separations(centres)[0].min(axis=1).clip(1e-300) ** 0.5)
 
 
 def _first_guess(name: str, geometry: Geometry, centres: Floats) -> float:

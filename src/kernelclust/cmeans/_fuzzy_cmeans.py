@@ -52,15 +52,17 @@ class FuzzyClusterer(CentralClusterer):
         return bool(self.noise) or self.membership == Possibilistic.membership
 
     @property
-    def _is_bounded(self) -> bool:
-        return False
+    def _bounded_space(self) -> str | None:
+        return None
 
     def _plan(self, X: Matrix, n_runs: int | None = None) -> Plan:
         plan = super()._plan(X, n_runs)
         if not self.noise:
             return plan
         distance = None if isinstance(self.noise, bool | np.bool_) else float(self.noise)
-        return replace(plan, wrap=partial(Noise, distance=distance, bounded=self._is_bounded))
+        return replace(
+            plan, wrap=partial(Noise, distance=distance, bounded_space=self._bounded_space)
+        )
 
     def predict_proba(self, X: Matrix, diagonal: Floats | None = None) -> Floats:
         """Each row's membership of each cluster.

@@ -105,8 +105,8 @@ class KernelFuzzyCMeans(FuzzyClusterer, KernelClusterer):
             )
 
     @property
-    def _is_bounded(self) -> bool:
-        return self.kernel not in ("linear", "polynomial")
+    def _bounded_space(self) -> str | None:
+        return None if self.kernel in ("linear", "polynomial") else self.space
 
     def _space(self, X: Matrix, weights: Floats | None, cache: Cache) -> Space:
         if self.space == "feature":

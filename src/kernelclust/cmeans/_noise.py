@@ -25,7 +25,7 @@ class Noise(Rule):
 
     rule: Rule
     distance: float | None = None
-    bounded: bool = False  # whether distances level off, so that an automatic one must stay below
+    bounded_space: str | None = None  # "feature" or "metric", where distances level off
 
     def __getattr__(self, name: str) -> Any:
         if name in ("m", "lam"):
@@ -33,7 +33,7 @@ class Noise(Rule):
         raise AttributeError(name)
 
     def calibrated(self, distances: Floats, weights: Floats) -> Self:
-        distance = self.distance or _fence(distances, weights, self.bounded)
+        distance = self.distance or _fence(distances, weights, self.bounded_space)
         return replace(self, rule=self.rule.calibrated(distances, weights), distance=distance)
 
     def labels(self, distances: Floats) -> Ints:
@@ -64,7 +64,7 @@ class Noise(Rule):
         block[:], mass[:] = cells[:, :-1], masses[:, :-1]
 
 
-def _fence(distances: Floats, weights: Floats, bounded: bool) -> float:
+def _fence(distances: Floats, weights: Floats, bounded_space: str | None) -> float:
     """Tukey's far-out fence on the distances within the widest cluster."""
     labels, radii = nearest(distances), np.sqrt(np.maximum(distances, 0, dtype=np.float64))
     own = radii.min(axis=0)
@@ -77,11 +77,13 @@ def _fence(distances: Floats, weights: Floats, bounded: bool) -> float:
     fence = np.maximum(high + 3 * (high - low), 1.1 * high).max()
     if fence <= 1e-6 * radii.max():  # the clusters are copies of their centres
         return float(radii.max(axis=1).min() / 2) or 1.0
-    if not bounded:
+    if bounded_space is None:
         return float(fence)
-    # With k(x, x) = 1, a cluster's rows lie at about 1 - |v|^2 and unrelated ones at 1 + |v|^2.
-    unrelated = max(np.sqrt(max(2 - high.max() ** 2, 0)), radii.max(axis=1).min(), own.max())
-    return float(min(fence, (own.max() + unrelated) / 2))
+    # With k(x, x) = 1, an unrelated row lies at 1 + |v|^2. In the kernelised metric |v| is 1, and
+    # in feature space a cluster's own rows lie at about 1 - |v|^2.
+    bound = np.sqrt(2 if bounded_space == "metric" else max(2 - high.max() ** 2, 0))
+    bound = max(bound, radii.max(axis=1).min(), own.max())
+    return float(min(fence, bound - (bound - own.max()) / 4))
 
 
 def without_outliers(sample: Sample, squares: Callable[[Ints], Floats], n_clusters: int) -> Sample:

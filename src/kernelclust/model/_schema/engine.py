@@ -23,7 +23,7 @@ RECORDS = {
     "graph-columns": Stored(GraphColumns, "graph", "gram", "weights", "degrees"),
     "low-rank": Stored(LowRank, "landmarks", "projection", "mean"),
     "learned-features": Stored(LearnedFeatures, "representation", "anchors", "smoothed"),
-    "noise-rule": Stored(Noise, "rule", "distance", "bounded"),
+    "noise-rule": Stored(Noise, "rule", "distance", "bounded_space"),
     "kernel": Stored(Kernel, "name", "sigma", "degree", "coef0"),
     "neighbour-graph": Stored(NeighbourGraph, "rows", "scales", "n_neighbours"),
 }
