@@ -8,6 +8,7 @@ import numpy as np
 
 from kernelclust._numerics.distances import squared_norms
 from kernelclust._numerics.embeddings import InputSpace
+from kernelclust._numerics.objects import are_objects
 from kernelclust._numerics.products import centre_distances
 from kernelclust._numerics.row_sources import embed, gathered
 from kernelclust._numerics.rows import Block, Rows
@@ -48,6 +49,8 @@ def coreset(X: Matrix, weights: Floats | None, size: int, seed: Seed = 0) -> tup
     n_rows = X.shape[0]
     if n_rows <= size:
         return np.arange(n_rows), np.ones(n_rows) if weights is None else weights
+    if are_objects(X):  # which are drawn by their weights alone
+        X = np.zeros(X.shape)
     rng = generator(seed)
     probed = sample_indices(n_rows, max(512, n_rows // 1000), rng)
     probe = gathered(X[probed])

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -241,9 +240,7 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
         size = max(size, sample_size(self.n_clusters))
 
         def draw() -> Sample:
-            sample = draw_sample(np.zeros(X.shape) if are_objects(X) else X, weights, size)
-            if are_objects(X):  # drawn by their weights alone
-                sample = replace(sample, X=X[sample.indices])
+            sample = draw_sample(X, weights, size)
             if is_dask(X):
                 check_array(sample.X, input_name="X")
             if not self._expects_outliers:

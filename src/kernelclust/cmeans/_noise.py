@@ -81,9 +81,10 @@ def _fence(distances: Floats, weights: Floats, bounded_space: str | None) -> flo
         return float(fence)
     # With k(x, x) = 1, an unrelated row lies at 1 + |v|^2. In the kernelised metric |v| is 1, and
     # in feature space a cluster's own rows lie at about 1 - |v|^2.
-    bound = np.sqrt(2 if bounded_space == "metric" else max(2 - high.max() ** 2, 0))
-    bound = max(bound, radii.max(axis=1).min(), own.max())
-    return float(min(fence, bound - (bound - own.max()) / 4))
+    if bounded_space == "metric":
+        return float(min(fence, (own.max() + 3 * np.sqrt(2)) / 4))
+    bound = max(np.sqrt(max(2 - high.max() ** 2, 0)), radii.max(axis=1).min(), own.max())
+    return float(min(fence, (own.max() + bound) / 2))
 
 
 def without_outliers(sample: Sample, squares: Callable[[Ints], Floats], n_clusters: int) -> Sample:
