@@ -11,6 +11,7 @@ from sklearn.metrics import pairwise_distances
 from kernelclust._numerics.distances import DistancesTo
 from kernelclust._utils.arrays import Floats, Ints, Matrix, dense, with_int32_indices
 from kernelclust._utils.jit import jit
+from kernelclust._utils.parameters import parameter
 from kernelclust._utils.threads import parallel_map, row_slices
 
 _BLOCK_CELLS = 2**18
@@ -117,8 +118,9 @@ def check_distances(D: Floats) -> None:
         raise ValueError("Negative values in data: precomputed distances cannot be below zero.")
     if D.diagonal().max() > _ASYMMETRY * D[0].max():
         raise ValueError(
-            "Precomputed distances must be zero on the diagonal. Is this a kernel? Convert a "
-            "kernel K with sqrt(K[i, i] + K[j, j] - 2 K[i, j])."
+            "Precomputed distances must be zero on the diagonal. Is this a kernel? AutoCluster "
+            f"takes one with {parameter('metric', 'similarity')}; or convert a kernel K with "
+            "sqrt(K[i, i] + K[j, j] - 2 K[i, j])."
         )
     if n_asymmetric:
         raise ValueError("Precomputed distances must be symmetric, but this matrix is not.")

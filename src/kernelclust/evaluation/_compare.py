@@ -6,7 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from kernelclust._numerics.coordinates import OF_ROWS, MetricLike, check_metric
 from kernelclust._utils.checks import check_choice, check_number
+from kernelclust._utils.parameters import parameter
 from kernelclust._utils.sampling import Seed, draw_seeds
 from kernelclust.evaluation._comparison import Comparison
 from kernelclust.evaluation._problems import cluster_counts, make_problem, named_data
@@ -16,6 +18,7 @@ from kernelclust.evaluation._sweep import Folder, sweep
 from kernelclust.evaluation._tuning import tune
 from kernelclust.methods._catalogue import NAMED_POWERS
 from kernelclust.methods._grids import Params
+from kernelclust.methods._metric import why_not_in
 from kernelclust.methods._registry import select_methods
 
 
@@ -23,6 +26,7 @@ def compare(
     X: Any,
     y: Any = None,
     *,
+    metric: MetricLike = "auto",
     methods: Any = "paper",
     n_clusters: int | Iterable[int] | None = None,
     repeats: int = 20,
@@ -47,6 +51,8 @@ def compare(
         `X` or `(X, y)`.
     y : array-like of shape (n_rows,), optional
         Known classes. A row whose class is missing is clustered but not scored.
+    metric : str or callable, default="auto"
+        As in `AutoCluster`. A method that cannot use it is left out, and a note says why.
     methods : str, estimator, list or dict, default="paper"
         Names of methods or of families, "paper", "all", scikit-learn clusterers,
         `(estimator, grid)` pairs or `Method` objects. A dict gives each your own name.
@@ -84,20 +90,28 @@ def compare(
     >>> list(result.table["method"])
     ['FCM-I-fs', 'K-means']
     """
-    chosen = select_methods(methods, grids)
+    chosen = select_methods(methods, grids, of_pairs=metric == "precomputed")
     ks, powers = cluster_counts(n_clusters), _powers(distances)
     check_number("repeats", repeats, at_least=1, whole=True)
     check_number("max_rows", max_rows, at_least=2, whole=True, also=["auto", None])
     check_choice("score", score, SCORES)
     check_workers(n_jobs)
+    check_metric(metric)
+    if powers != [2] and metric not in OF_ROWS:
+        raise ValueError(f"Give {parameter('metric')} or {parameter('distances')}, not both.")
     if powers != [2] and not any(method.distance for method in chosen):
         raise ValueError("None of these methods takes a distance other than the Euclidean.")
 
     seeds = draw_seeds(random_state, repeats)
     problems = [
-        make_problem(name, rows, labels, ks, max_rows, seeds[0])
+        make_problem(name, rows, labels, ks, max_rows, seeds[0], metric)
         for name, (rows, labels) in named_data(X, y).items()
     ]
+    reasons = {method: why_not_in(problems[0].space, method.estimator) for method in chosen}
+    left_out = [f"{method.name} was left out: {why}." for method, why in reasons.items() if why]
+    chosen = [method for method in chosen if not reasons[method]]
+    if not chosen:
+        raise ValueError(f"No method can use this {parameter('metric')}. {' '.join(left_out)}")
     plans = [plan_settings(problem, chosen, powers, seeds) for problem in problems]
     outcomes = sweep(plans, folder=folder, progress=progress, n_jobs=n_jobs)
     parts = [tune(*part, score) for part in zip(problems, plans, outcomes, strict=True)]
@@ -108,7 +122,8 @@ def compare(
         partitions=pd.concat([part.partitions for part in parts]),
         free_partitions=pd.concat([part.free_partitions for part in parts]),
         score="criterion" if problems[0].truth is None else score,
-        notes=tuple(
+        notes=tuple(left_out)
+        + tuple(
             note if len(problems) == 1 else f"{problem.name}: {note}"
             for problem in problems
             for note in problem.notes

@@ -21,7 +21,9 @@ class Comparison(Exportable):
         `accuracy`, `nmi`, `conditional_entropy`, `ari`, each with an `_sd`) are those of the
         setting tuned on the labels, and the `free_` columns those of the setting tuned without
         them. `best_run_ari` (or the other `score`) is that of the run in `partitions`.
-        `criterion` and `silhouette` always describe the latter. `within_noise` marks the
+        `criterion`, `silhouette` and, for fuzzy methods, `partition_coefficient`,
+        `partition_entropy`, `xie_beni` and `fuzzy_silhouette` always describe the setting tuned
+        without labels. `within_noise` marks the
         methods that the runs do not tell apart from the best. A method that failed has an
         `error` and no scores.
     settings : DataFrame

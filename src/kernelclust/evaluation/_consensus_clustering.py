@@ -6,26 +6,35 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 from sklearn.cluster import KMeans
 from sklearn.exceptions import FitFailedWarning
 from sklearn.utils.validation import check_is_fitted
 
 from kernelclust._base import Clusterer
+from kernelclust._numerics.coordinates import OF_PAIRS, MetricLike, MetricSpace, check_metric
 from kernelclust._numerics.distances import squared_norms
 from kernelclust._numerics.predictors import NeighbourVote, Predictor
 from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.checks import check_choice, check_enough_rows, check_number, distinct_rows
-from kernelclust._utils.sampling import Seed, draw_seed, generator
+from kernelclust._utils.parameters import parameter
+from kernelclust._utils.sampling import Seed, draw_seed, generator, sample_indices
 from kernelclust.evaluation._consensus import CUTS, combine
 from kernelclust.evaluation._ensemble import Ensemble, EnsembleVote, narrowed
 from kernelclust.evaluation._perturbations import Perturbation, Trial, chosen_amounts, perturber
 from kernelclust.evaluation._runner import Failure, check_some_ran, check_workers, run_fits
 from kernelclust.methods._fitting import takes_pairs
+from kernelclust.methods._method import Method
 from kernelclust.metrics._rows import centred, checked_rows
 from kernelclust.selection._auto_cluster import likely_cluster_count
 
 _FINEST = 4  # times n_clusters: small pieces can follow a cluster that is not round
+_AMBIGUOUS = (0.1, 0.9)
+_SAME_PAC = 0.01
+_RESTARTS = 3
+_PAC_ROWS, _PAC_ROWS_PER_CLUSTER = 2000, 20
 
 
 class ConsensusClustering(Clusterer):
@@ -35,9 +44,11 @@ class ConsensusClustering(Clusterer):
 
     Parameters
     ----------
-    n_clusters : int, optional
+    n_clusters : int or range, optional
         By default, the median number that `estimators` find or, without them, the number
-        that `AutoCluster` chooses.
+        that `AutoCluster` chooses. Of a range, the number with the fewest ambiguous pairs.
+    metric : str or callable, default="auto"
+        As in `AutoCluster`.
     estimators : scikit-learn clusterer or list of them, optional
         They take turns. By default, k-means with `n_clusters` to 4 times as many clusters.
     n_partitions : int, default=30
@@ -60,14 +71,18 @@ class ConsensusClustering(Clusterer):
     n_clusters_ : int
     partitions_ : ndarray of shape (n_partitions, n_rows)
         Without those whose fit failed, which a warning reports.
+    pac_ : Series or None
+        Given a range: for each number, the proportion of ambiguous clustering. That is the share
+        of pairs of rows that fits with so many clusters put together 10% to 90% of the time.
     """
 
     _accepts_sparse = True
 
     def __init__(
         self,
-        n_clusters: int | None = None,
+        n_clusters: int | range | None = None,
         *,
+        metric: MetricLike = "auto",
         estimators: Any = None,
         n_partitions: int = 30,
         perturbation: Perturbation = "subsample",
@@ -77,6 +92,7 @@ class ConsensusClustering(Clusterer):
         n_jobs: int | None = None,
     ) -> None:
         self.n_clusters = n_clusters
+        self.metric = metric
         self.estimators = estimators
         self.n_partitions = n_partitions
         self.perturbation = perturbation
@@ -87,37 +103,53 @@ class ConsensusClustering(Clusterer):
 
     def check_params(self) -> None:
         given = self._given_estimators()
-        check_number("n_clusters", self.n_clusters, at_least=1, whole=True, also=[None])
+        if not isinstance(counts := self.n_clusters, range):
+            check_number("n_clusters", counts, at_least=1, whole=True, also=[None])
+        elif not counts or counts.step < 0 or counts[0] < 2:
+            raise ValueError(
+                f"{parameter('n_clusters')} must be a range that rises from 2 or more, since one "
+                f"cluster is never ambiguous; got {counts!r}."
+            )
+        check_metric(self.metric)
+        for estimator in given:
+            Method(type(estimator).__name__, estimator).check()
         check_number("n_partitions", self.n_partitions, at_least=max(len(given), 1), whole=True)
         check_number("max_rows", self.max_rows, at_least=2, whole=True, also=[None])
         check_choice("method", self.method, CUTS)
         check_workers(self.n_jobs)
         chosen_amounts(self.perturbation)
-        if any(map(takes_pairs, given)):
+        if self.metric != "precomputed" and any(map(takes_pairs, given)):
             raise ValueError(
-                "These estimators take a precomputed matrix: fit them yourself, and pass their "
-                "labels to consensus()."
+                f"These estimators take a precomputed matrix: give "
+                f"{parameter('metric', 'precomputed')} for distances, or fit them yourself and "
+                "pass their labels to consensus()."
             )
 
     def fit(self, X: Matrix, y: Any = None) -> Self:
         """Fit the partitions of `X`, of shape (n_rows, n_columns), and combine them."""
-        X = checked_rows(self._training_rows(X))
-        check_enough_rows(X, self.n_clusters or 1)
-        rng, estimators, k = generator(self.random_state), self._given_estimators(), self.n_clusters
+        space = MetricSpace.of(checked_rows(self._training_rows(X)), self.metric)
+        X, k, self.pac_ = space.rows, self.n_clusters, None
+        check_enough_rows(X, k[-1] if isinstance(k, range) else k or 1)
+        rng, estimators = generator(self.random_state), self._given_estimators()
+        if isinstance(k, range):
+            self.pac_ = self._ambiguity(space, k, rng)
+            # Joining whole clusters can be as stable as finding them, so a tie goes to the finest.
+            k = int(self.pac_.index[self.pac_ <= self.pac_.min() + _SAME_PAC][-1])
+            estimators = [_with_count(estimator, k) for estimator in estimators]
         if not estimators:
-            k = k or likely_cluster_count(X, draw_seed(rng))
+            k = k or likely_cluster_count(space, draw_seed(rng))
             estimators = _kmeans_pool(X, k, self.n_partitions)
 
-        partitions = self._partitions(estimators, X, rng)
+        partitions = self._partitions(estimators, space, rng)
         ensemble = Ensemble.of([labels for labels, _ in partitions])
         self._consensus = combine(ensemble, k, self.method, rng)
         self.labels_, self.confidence_ = self._consensus.labels, self._consensus.confidence
         self.n_clusters_, self.partitions_ = int(self.labels_.max()) + 1, ensemble.codes
         rules = tuple(rule for _, rule in partitions if rule)
         if len(rules) == len(partitions):
-            self.predictor_ = EnsembleVote(rules, self._consensus.tally)
+            self.predictor_ = space.predictor(EnsembleVote(rules, self._consensus.tally))
         else:
-            self.predictor_ = NeighbourVote(X, self.labels_)
+            self.predictor_ = space.predictor(NeighbourVote(X, self.labels_))
         return self
 
     def consensus_matrix(self, rows: ArrayLike | None = None) -> Floats:
@@ -135,15 +167,38 @@ class ConsensusClustering(Clusterer):
         check_is_fitted(self, "predictor_")
         return self._consensus.matrix(rows)
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.metric in OF_PAIRS
+        return tags
+
+    def _ambiguity(
+        self, space: MetricSpace, counts: range, rng: np.random.Generator
+    ) -> "pd.Series[float]":
+        """PAC (Senbabaoglu et al., 2014). Restarts keep poor optima from passing for ambiguity."""
+        members = self._given_estimators() or [KMeans(n_init=_RESTARTS)]
+        size = max(_PAC_ROWS, _PAC_ROWS_PER_CLUSTER * counts[-1])
+        space, shares = space.subset(sample_indices(space.X.shape[0], size, rng)), {}
+        for k in counts:
+            fits = self._partitions([_with_count(each, k) for each in members], space, rng)
+            matrix = Ensemble.of([labels for labels, _ in fits]).coassociation()
+            n_ambiguous = np.count_nonzero((matrix > _AMBIGUOUS[0]) & (matrix < _AMBIGUOUS[1]))
+            shares[k] = n_ambiguous / (matrix.size - len(matrix))
+        return pd.Series(shares, name="pac").rename_axis("n_clusters")
+
     def _given_estimators(self) -> list[Any]:
         if self.estimators is None:
             return []
         return list(self.estimators) if isinstance(self.estimators, Sequence) else [self.estimators]
 
     def _partitions(
-        self, estimators: list[Any], X: Matrix, rng: np.random.Generator
+        self, estimators: list[Any], space: MetricSpace, rng: np.random.Generator
     ) -> list[tuple[Ints, Predictor | None]]:
-        bases = [Trial.of(estimator, X) for estimator in estimators]
+        X = space.rows
+        bases = [
+            Trial.within(space, each) if space.coordinates else Trial.of(each, X, self.metric)
+            for each in estimators
+        ]
         steps = [perturber(base, self.perturbation) for base in bases]
         max_rows, norms = self.max_rows or X.shape[0], squared_norms(centred(X))
 
@@ -167,6 +222,16 @@ class ConsensusClustering(Clusterer):
             message = f"{len(failures)} of {len(results)} fits failed. The first: {failures[0]}"
             warnings.warn(message, FitFailedWarning, stacklevel=3)
         return [result for result in results if not isinstance(result, Failure)]
+
+
+def _with_count(estimator: Any, k: int) -> Any:
+    name = Method("", estimator).k_parameter
+    if name is None:
+        raise ValueError(
+            f"{type(estimator).__name__} takes no number of clusters, so "
+            f"{parameter('n_clusters')} cannot be a range."
+        )
+    return clone(estimator).set_params(**{name: k})
 
 
 def _kmeans_pool(X: Matrix, k: int, size: int) -> list[Any]:

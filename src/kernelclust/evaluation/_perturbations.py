@@ -13,12 +13,14 @@ from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 
+from kernelclust._numerics.coordinates import MetricLike, MetricSpace
 from kernelclust._utils.arrays import Floats, Ints, Matrix, dense
 from kernelclust._utils.checks import check_choice, check_number
 from kernelclust._utils.sampling import draw_seed, generator, sample_indices, some_rows
 from kernelclust._utils.threads import row_slices
 from kernelclust.methods._fitting import Solution, fit_sample, takes_pairs
 from kernelclust.methods._method import Method, seeded
+from kernelclust.methods._metric import in_space, own_metric
 from kernelclust.metrics._rows import checked_rows
 
 # A name, several names, or names with their amounts.
@@ -44,16 +46,23 @@ class Trial:
     X: Matrix
     rows: Ints
     n_clusters: int | None = None  # of the partition that is judged
+    has_columns: bool = True  # that mean something, as coordinates and matrices of pairs do not
 
     @classmethod
-    def of(cls, estimator: Any, X: Matrix) -> Self:
+    def of(cls, estimator: Any, X: Matrix, metric: MetricLike = "auto") -> Self:
         """The unperturbed trial. A pipeline's earlier steps are fitted once, on all rows."""
         Method(type(estimator).__name__, estimator).check()
         while isinstance(estimator, Pipeline):
             X = clone(estimator[:-1]).fit_transform(X) if len(estimator) > 1 else X
             estimator = estimator[-1]
-        X = checked_rows(X)
-        return cls(estimator, X, np.arange(X.shape[0]))
+        estimator, metric = own_metric(estimator, metric)
+        return cls.within(MetricSpace.of(checked_rows(X), metric), estimator)
+
+    @classmethod
+    def within(cls, space: MetricSpace, estimator: Any) -> Self:
+        estimator, X = in_space(space, estimator)
+        has_columns = space.coordinates is None and not takes_pairs(estimator)
+        return cls(estimator, X, np.arange(X.shape[0]), has_columns=has_columns)
 
     def sampled(self, size: int, rng: np.random.Generator) -> Self:
         return replace(self, rows=self.rows[sample_indices(len(self.rows), size, rng)])
@@ -80,8 +89,11 @@ def perturber(base: Trial, perturbation: Perturbation) -> Step:
     """
     steps = []
     for name, amount in chosen_amounts(perturbation).items():
-        if name in _OF_COLUMNS and takes_pairs(base.estimator):
-            raise ValueError(f"{name!r} changes columns, which a precomputed matrix does not have.")
+        if name in _OF_COLUMNS and not base.has_columns:
+            raise ValueError(
+                f"{name!r} changes columns, which a precomputed matrix does not have, "
+                "nor the coordinates of a metric."
+            )
         make = PERTURBATIONS[name]
         steps.append(make(base) if amount is None else make(base, amount))
 

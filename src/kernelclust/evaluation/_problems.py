@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kernelclust import datasets
+from kernelclust._numerics.coordinates import MetricLike, MetricSpace
 from kernelclust._utils.arrays import Ints, Matrix
 from kernelclust._utils.checks import check_enough_rows, check_number
 from kernelclust._utils.sampling import generator, sample_indices
@@ -25,11 +26,15 @@ class Problem:
     """One data set as every method sees it."""
 
     name: str
-    X: Matrix
+    space: MetricSpace
     rows: Ints  # the number of each row in the user's data
     truth: Ints | None  # class numbers, or UNLABELLED
     ks: tuple[int, ...]
     notes: tuple[str, ...] = ()
+
+    @property
+    def X(self) -> Matrix:
+        return self.space.rows
 
     @property
     def index(self) -> pd.MultiIndex:
@@ -69,24 +74,30 @@ def cluster_counts(n_clusters: int | Iterable[int] | None) -> tuple[int, ...]:
 
 
 def make_problem(
-    name: str, X: Any, y: Any, ks: tuple[int, ...], max_rows: int | str | None, seed: int
+    name: str,
+    X: Any,
+    y: Any,
+    ks: tuple[int, ...],
+    max_rows: int | str | None,
+    seed: int,
+    metric: MetricLike = "auto",
 ) -> Problem:
-    X, notes = checked_rows(X), []
-    n_rows = X.shape[0]
+    space, notes = MetricSpace.of(checked_rows(X), metric), []
+    n_rows = space.X.shape[0]
     truth = None if y is None else _class_numbers(y, n_rows)
     if not ks and truth is not None:
         ks = (_class_count(truth),)
         notes.append(f"k = {ks[0]}, the number of classes, is given to both kinds of tuning.")
     elif not ks:
-        ks = (likely_cluster_count(X, seed),)
+        ks = (likely_cluster_count(space, seed),)
         notes.append(f"k = {ks[0]} was chosen from the data by AutoCluster.")
-    check_enough_rows(X, ks[0])
+    check_enough_rows(space.rows, ks[0])
 
     if isinstance(max_rows, str):
         max_rows = max(_SAMPLE_ROWS, _ROWS_PER_CLUSTER * ks[-1])
     rows = sample_indices(n_rows, max_rows or n_rows, generator(seed))
     if len(rows) < n_rows:
-        X = X[rows]
+        space = space.subset(rows)
         notes.append(f"The methods were compared on a sample of {len(rows):,} of {n_rows:,} rows.")
         if truth is not None:
             if n_lost := np.setdiff1d(truth, [UNLABELLED, *truth[rows]]).size:
@@ -96,7 +107,7 @@ def make_problem(
         if n_unlabelled == len(truth):
             raise ValueError("No row of the sample has a label: raise max_rows.")
         notes.append(f"{n_unlabelled:,} row(s) without a label were clustered but not scored.")
-    return Problem(name, X, rows, truth, ks, tuple(notes))
+    return Problem(name, space, rows, truth, ks, tuple(notes))
 
 
 def _class_numbers(y: Any, n_rows: int) -> Ints:

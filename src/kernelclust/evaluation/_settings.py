@@ -13,6 +13,7 @@ from kernelclust.evaluation._problems import UNLABELLED, Problem
 from kernelclust.evaluation._runner import Failure
 from kernelclust.methods._grids import Params, Scales
 from kernelclust.methods._method import Method, describe
+from kernelclust.methods._metric import in_space, scales_in
 from kernelclust.metrics import Contingency
 
 # Our columns, with the external index in each.
@@ -72,27 +73,29 @@ def plan_settings(
     problem: Problem, methods: Sequence[Method], powers: Sequence[float], seeds: tuple[int, ...]
 ) -> list[Setting]:
     """Each method at each point of its grid, and as `fit_method` fits it."""
-    X, plan = problem.X, []
-    all_rows = Scales(X)
+    space, plan = problem.space, []
+    all_rows = Scales(space.rows)
     for method in methods:
-        sampled = method.samples(X.shape[0])
-        scales = Scales(X[method.sample(X.shape[0], seeds[0])]) if sampled else all_rows
+        scales = all_rows
+        if space.coordinates or method.samples(len(problem.rows)):
+            sample = space.subset(method.sample(len(problem.rows), seeds[0]))
+            scales = scales_in(sample, method.estimator)
         own_seeds = seeds if method.is_random else seeds[:1]
         single_start = {} if method.restarts else {"n_init": 1}
         try:
             points = method.points(scales, problem.ks, powers)
             for point in points:
-                estimator = method.configure(scales, {**single_start, **point})
+                estimator, X = in_space(space, method.configure(scales, {**single_start, **point}))
                 plan.append(Setting(method, point, estimator, X, own_seeds))
             bare = replace(method, grid={}).points(scales, problem.ks, powers)
             for point in bare if method.with_default else []:
-                estimator = method.configure(scales, point)
+                estimator, X = in_space(space, method.configure(scales, point))
                 values = estimator.get_params()
                 in_grid = {**point, **{name: values[name] for name in method.grid}} in points
                 if not (in_grid and method.restarts):
                     plan.append(Setting(method, point, estimator, X, seeds[:1], is_default=True))
         except Exception as error:  # a user's grid function may raise anything
-            plan.append(Setting(method, {}, None, X, (), error=Failure.of(error).reason))
+            plan.append(Setting(method, {}, None, space.rows, (), error=Failure.of(error).reason))
     return plan
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
+from kernelclust._numerics.coordinates import MetricLike
 from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.checks import check_number
 from kernelclust._utils.labels import NOISE
@@ -68,6 +69,7 @@ def stability(
     X: Matrix,
     perturbation: Perturbation = "bootstrap",
     *,
+    metric: MetricLike = "auto",
     n_repeats: int = 20,
     labels: ArrayLike | None = None,
     random_state: Seed = 0,
@@ -103,6 +105,8 @@ def stability(
         ===============  ===========================================  ====================
 
         Rows that are left out of a fit are assigned afterwards.
+    metric : str or callable, default="auto"
+        As in `AutoCluster`. The last four perturbations need Euclidean rows.
     n_repeats : int, default=20
     labels : array-like of shape (n_rows,), optional
         The partition to judge. By default, that of the estimator on all rows.
@@ -119,7 +123,7 @@ def stability(
     check_number("n_repeats", n_repeats, at_least=1, whole=True)
     check_workers(n_jobs)
     chosen_amounts(perturbation)
-    rng, base = generator(random_state), Trial.of(estimator, X)
+    rng, base = generator(random_state), Trial.of(estimator, X, metric)
     fitted, seed = base.estimator, draw_seed(rng)
     if labels is None:
         fitted, labels = _reference(base, seed)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from kernelclust._criterion.criterion import Scores, scorer
 from kernelclust._utils.arrays import Ints
+from kernelclust.evaluation._fuzzy_indexes import FUZZY_INDEXES, fuzzy_indexes
 from kernelclust.evaluation._problems import Problem
 from kernelclust.evaluation._ranks import ranking
 from kernelclust.evaluation._settings import SCORES, Outcome, Setting, run_table, summarise_runs
@@ -41,6 +42,8 @@ def tune(
     settings["criterion"] = _criterion_within_methods(score_of, usable, outcomes)
     free = _best(settings.loc[usable.index], "criterion", higher_is_better=True)
     verdicts = _verdicts_between_methods(problem, score_of, free, outcomes)
+    fuzzy = [fuzzy_indexes(plan[n], outcomes[n], _SILHOUETTE_ROWS) for n in free["setting"]]
+    verdicts = verdicts.join(pd.DataFrame(fuzzy, free.index, FUZZY_INDEXES, float))
     free = free.drop(columns="criterion").join(verdicts)
 
     if problem.truth is None:

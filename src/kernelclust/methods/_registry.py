@@ -8,6 +8,7 @@ from typing import Any
 
 from sklearn.utils import get_tags
 
+from kernelclust._utils.parameters import parameter
 from kernelclust.methods._catalogue import METHODS, PAPER_METHODS
 from kernelclust.methods._grids import Params
 from kernelclust.methods._method import Method
@@ -45,7 +46,9 @@ def find_method(method: Any) -> Method:
     raise ValueError(f"No method is named {method!r}. {hint}")
 
 
-def select_methods(methods: Any, own_grids: Mapping[str, Params] | None = None) -> list[Method]:
+def select_methods(
+    methods: Any, own_grids: Mapping[str, Params] | None = None, *, of_pairs: bool = False
+) -> list[Method]:
     """The methods meant by `compare`'s `methods`, with the user's grids, checked."""
     if isinstance(methods, Mapping):
         chosen = [replace(find_method(item), name=str(name)) for name, item in methods.items()]
@@ -63,8 +66,11 @@ def select_methods(methods: Any, own_grids: Mapping[str, Params] | None = None) 
         chosen = [m.with_grid(grid) if _key(m.name) == _key(name) else m for m in chosen]
     for method in chosen:
         method.check()
-        if get_tags(method.estimator).input_tags.pairwise:
-            raise ValueError(f"{method.name} takes a precomputed matrix; a comparison needs rows.")
+        if not of_pairs and get_tags(method.estimator).input_tags.pairwise:
+            raise ValueError(
+                f"{method.name} takes a precomputed matrix; a comparison needs rows, "
+                f"or else {parameter('metric', 'precomputed')}."
+            )
     return chosen
 
 

@@ -10,6 +10,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from kernelclust._base import Clusterer
+from kernelclust._numerics.coordinates import (
+    OF_PAIRS,
+    InCoordinates,
+    MetricLike,
+    MetricSpace,
+    check_metric,
+)
 from kernelclust._numerics.representation import AS_GIVEN, REPRESENTATIONS
 from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.checks import check_choice, check_enough_rows, check_number, check_weights
@@ -21,7 +28,7 @@ from kernelclust.methods._registry import register, select_methods
 from kernelclust.selection._extension import Represented, label_all_rows
 from kernelclust.selection._levels import MOST_CLUSTERS, Levels, Options
 from kernelclust.selection._search import Contest
-from kernelclust.selection._structure_test import structure_test
+from kernelclust.selection._structure_test import StructureTest, structure_test
 
 SEVERAL = range(2, MOST_CLUSTERS + 1)
 _CLEAR_P_VALUE = 0.001
@@ -44,6 +51,10 @@ class AutoCluster(Clusterer):
     n_clusters : int or range, optional
         The number of clusters, or those to choose from; at most 5,000. By default it is chosen,
         and is 1 where neither `structure_test` nor the candidates find a dip in density.
+    metric : str or callable, default="auto"
+        "euclidean", "cosine", "correlation", "manhattan", "jaccard" or a function of two rows;
+        "precomputed" if `X` holds distances; "similarity" if it holds a kernel or a graph's
+        affinities. Only "auto" tries other representations than the one that the metric gives.
     methods : list, optional
         Names from `kernelclust methods`, or scikit-learn clusterers, in place of the usual ones.
     representations : list of str, optional
@@ -82,18 +93,20 @@ class AutoCluster(Clusterer):
     """
 
     _accepts_sparse = True
-    predictor_: Represented
+    predictor_: Represented | InCoordinates
 
     def __init__(
         self,
         n_clusters: int | range | None = None,
         *,
+        metric: MetricLike = "auto",
         methods: Sequence[Any] | None = None,
         representations: Sequence[str] | None = None,
         min_cluster_size: int | None = None,
         random_state: Seed = 0,
     ) -> None:
         self.n_clusters = n_clusters
+        self.metric = metric
         self.methods = methods
         self.representations = representations
         self.min_cluster_size = min_cluster_size
@@ -109,6 +122,7 @@ class AutoCluster(Clusterer):
                 "n_clusters", k, at_least=1, at_most=MOST_CLUSTERS, whole=True, also=[None]
             )
         check_number("min_cluster_size", self.min_cluster_size, at_least=1, whole=True, also=[None])
+        check_metric(self.metric)
         for name in ("methods", "representations"):
             given = getattr(self, name)
             if given is not None and (
@@ -126,30 +140,36 @@ class AutoCluster(Clusterer):
         Parameters
         ----------
         X : array, data frame or sparse matrix of shape (n_rows, n_columns)
-            It is not copied, and `labels_at` reads it again.
+            It is not copied, and `labels_at` reads it again. With distances or similarities it is
+            square, and `predict` takes those of new rows to the training rows.
         y : ignored
         sample_weight : array of shape (n_rows,), optional
             A row's share of its cluster in the criterion, or on large data its chance to be
             sampled. A row of weight 0 is labelled but has no say.
         """
-        X = self._training_rows(X)
+        space = MetricSpace.of(self._training_rows(X), self.metric)
+        X = space.rows
         weights = check_weights(sample_weight, X.shape[0])
         counts = range(1, MOST_CLUSTERS + 1) if self.n_clusters is None else self.n_clusters
         counts = counts if isinstance(counts, range) else range(counts, counts + 1)
         seed = draw_seed(generator(self.random_state))
-        names = None if self.representations is None else list(self.representations)
+        names = None if self.metric == "auto" else [AS_GIVEN]
+        names = names if self.representations is None else list(self.representations)
         options = Options(self._methods(), names, self.min_cluster_size or 1, seed)
         self._levels = Levels(X, weights, options)
         self._check_count(counts[0])
 
         self.structure_, alternatives = None, None
         if len(counts) > 1:
-            self.structure_ = structure_test(self._levels.counted, self.random_state)
-            alternatives = self._alternatives(counts)
+            self.structure_ = self._structure(space, self._levels.counted_rows)
+            alternatives = self._alternatives(space, counts)
         k = counts[0] if alternatives is None else int(alternatives["n_clusters"][0])
-        contest, self.predictor_, self.labels_ = label_all_rows(self._levels, k)
+        contest, rule, self.labels_ = label_all_rows(self._levels, k)
         self.n_clusters_ = int(self.labels_.max()) + 1
-        self.confidence_ = self.predictor_.confidence(X, self.labels_)
+        self.predictor_ = (
+            rule if space.coordinates is None else InCoordinates(space.coordinates, rule)
+        )
+        self.confidence_ = rule.confidence(X, self.labels_)
         self._describe(contest, alternatives)
         return self
 
@@ -168,7 +188,12 @@ class AutoCluster(Clusterer):
     def predict_confidence(self, X: Matrix) -> Floats:
         """The confidence in the cluster that `predict` gives each row, as in `confidence_`."""
         X = self._new_rows(X)
-        return self.predictor_.confidence(X)
+        return np.asarray(self.predictor_.confidence(X))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.metric in OF_PAIRS
+        return tags
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy of the whole table must not travel unseen inside a pickle."""
@@ -192,7 +217,12 @@ class AutoCluster(Clusterer):
                 f"({parameter('min_cluster_size')}) need more than the table's {X.shape[0]:,} rows."
             )
 
-    def _alternatives(self, counts: range) -> pd.DataFrame:
+    def _structure(self, space: MetricSpace, rows: Ints) -> StructureTest:
+        X = space.tested_rows
+        is_all = np.array_equal(rows, np.arange(X.shape[0]))
+        return structure_test(X if is_all else X[rows], self.random_state, metric="euclidean")
+
+    def _alternatives(self, space: MetricSpace, counts: range) -> pd.DataFrame:
         """Each k is that of the bulk plus the number of rare groups."""
         assert self.structure_ is not None
         levels = self._levels
@@ -201,8 +231,9 @@ class AutoCluster(Clusterer):
         several = of_bulk[len(range(of_bulk.start, 2, of_bulk.step)) :]
         has_clusters = self.structure_.has_clusters
         if n_rare and 1 in of_bulk:  # they are evidence for themselves, not for the bulk
-            bulk = levels.X[levels.rows[:_TESTED_ROWS]]
-            has_clusters = structure_test(bulk, self.random_state).p_value < _CLEAR_P_VALUE
+            has_clusters = (
+                self._structure(space, levels.rows[:_TESTED_ROWS]).p_value < _CLEAR_P_VALUE
+            )
         table, at_limit = levels.scout(several)
         has_clusters |= bool((table["dip"][:1] > _CLEAR_DIP).any())
         if not has_clusters:
@@ -228,7 +259,7 @@ class AutoCluster(Clusterer):
 
     def _describe(self, contest: Contest | None, alternatives: pd.DataFrame | None) -> None:
         k = self.n_clusters_
-        self.winner_ = AutoCluster(k, random_state=self.random_state)
+        self.winner_ = AutoCluster(k, metric=self.metric, random_state=self.random_state)
         table = pd.DataFrame({"method": ["one cluster" if k == 1 else "rare groups"]})
         table = table.assign(representation=AS_GIVEN, n_clusters=k, score=1.0, vote=1.0)
         dip = float(k > 1)
@@ -256,9 +287,11 @@ class AutoCluster(Clusterer):
         self.alternatives_ = only if alternatives is None else alternatives
 
 
-def likely_cluster_count(X: Matrix, seed: int, counts: range = SEVERAL) -> int:
+def likely_cluster_count(space: MetricSpace, seed: int, counts: range = SEVERAL) -> int:
     """The best of these numbers of clusters, found without labels."""
-    return AutoCluster(counts, random_state=seed).fit(X).n_clusters_
+    return (
+        AutoCluster(counts, metric=space.rows_metric, random_state=seed).fit(space.rows).n_clusters_
+    )
 
 
 register(

@@ -5,15 +5,17 @@ from numbers import Integral
 from typing import Any
 
 from kernelclust._criterion.criterion import scorer
-from kernelclust._numerics.predictors import Predictor
+from kernelclust._numerics.coordinates import MetricSpace
+from kernelclust._numerics.predictors import NeighbourVote, Predictor
 from kernelclust._utils.arrays import Ints, Matrix
 from kernelclust._utils.checks import check_enough_rows, check_number, distinct_rows
 from kernelclust._utils.sampling import Seed, draw_seeds
 from kernelclust._utils.threads import parallel_map
 from kernelclust._warnings import ignored_warnings
 from kernelclust.methods._fitting import fit_sample
-from kernelclust.methods._grids import Params, Scales
+from kernelclust.methods._grids import Params
 from kernelclust.methods._method import describe, seeded
+from kernelclust.methods._metric import in_space, scales_in
 from kernelclust.methods._registry import find_method
 from kernelclust.metrics._rows import checked_rows
 from kernelclust.selection._auto_cluster import SEVERAL, AutoCluster, likely_cluster_count
@@ -79,11 +81,22 @@ def fit_method(
     **params
         Parameters of the estimator.
     """
-    chosen = find_method(method)
-    chosen.with_values(params).check()
+    find_method(method).with_values(params).check()
     if not isinstance(n_clusters, range):
         check_number("n_clusters", n_clusters, at_least=1, whole=True, also=[None])
-    X, notes = checked_rows(X), []
+    X = checked_rows(X)
+    return fit_in_space(method, MetricSpace(X, "auto", None, X), n_clusters, random_state, params)
+
+
+def fit_in_space(
+    method: Any,
+    space: MetricSpace,
+    n_clusters: int | range | None,
+    random_state: Seed,
+    params: Params,
+) -> Fit:
+    """As `fit_method`. The predictor is one for `space.rows`."""
+    chosen, X, notes = find_method(method), space.rows, []
     (seed,) = draw_seeds(random_state, 1)
     given = list(params)
     is_named = isinstance(method, str)
@@ -92,19 +105,22 @@ def fit_method(
             params = {"n_clusters": n_clusters or SEVERAL, **params}
         n_clusters = None
     elif isinstance(n_clusters, range) or (n_clusters is None and chosen.needs_k and is_named):
-        n_clusters = likely_cluster_count(X, seed, SEVERAL if n_clusters is None else n_clusters)
+        n_clusters = likely_cluster_count(
+            space, seed, SEVERAL if n_clusters is None else n_clusters
+        )
         notes.append(f"{chosen.name} needs a number of clusters; AutoCluster chose {n_clusters}.")
     check_enough_rows(X, n_clusters or 1)
 
     rows = chosen.sample(X.shape[0], seed)
-    scales = Scales(X if len(rows) == X.shape[0] else X[rows])
+    scales = scales_in(space.subset(rows), chosen.estimator)
 
     def fit_at(point: Params) -> Fit:
-        estimator = seeded(chosen.configure(scales, point), seed)
-        solution = fit_sample(estimator, X, rows, in_row_order=is_named)
+        estimator, data = in_space(space, seeded(chosen.configure(scales, point), seed))
+        solution = fit_sample(estimator, data, rows, in_row_order=is_named)
         used = _values_used(estimator, [*chosen.grid, *given, *_AUTOMATIC])
-        fitted = solution.matching_estimator(X)
-        return Fit(chosen.name, solution.labels, solution.predictor, fitted, used, len(rows))
+        rule = solution.predictor if data is X else NeighbourVote(X, solution.labels)
+        fitted = solution.matching_estimator(data)
+        return Fit(chosen.name, solution.labels, rule, fitted, used, len(rows))
 
     takes_k = n_clusters is not None and chosen.k_parameter is not None
     fit = fit_at({"n_clusters": n_clusters, **params} if takes_k else params)

@@ -77,10 +77,20 @@ REPRODUCIBLE = Entry(AS_GIVEN, find_method("K-means"))  # with all ten starts
 def entries(
     default: Sequence[Entry], methods: Sequence[Method] | None, names: Sequence[str] | None
 ) -> list[Entry]:
-    """The default pool; or, where the user names either, each method in each representation."""
-    if methods is None and names is None:
+    """The default pool, or the user's methods in each representation.
+
+    Given only representations, the pool keeps its own pairs in them. A method left without a pair
+    runs in the first, and a representation left without one gets every method.
+    """
+    if methods is not None:
+        names = names or list(dict.fromkeys(entry.representation for entry in default))
+        return [Entry(name, method, ANY) for name in names for method in methods]
+    if names is None:
         return list(default)
-    own = [Entry("", method, ANY) for method in methods or ()]
-    kinds = {entry.method: entry for entry in own or sorted(default, key=lambda each: each.scouts)}
-    names = names or list(dict.fromkeys(entry.representation for entry in default))
-    return [replace(entry, representation=name) for name in names for entry in kinds.values()]
+    scouts = {entry.method: entry.scouts for entry in sorted(default, key=lambda e: e.scouts)}
+    kinds = {entry.method: replace(entry, scouts=scouts[entry.method]) for entry in default}
+    pairs = [(name, e.method) for name in names for e in default if e.representation == name]
+    paired_names, paired_methods = {name for name, _ in pairs}, {method for _, method in pairs}
+    pairs += [(names[0], method) for method in kinds if method not in paired_methods]
+    pairs += [(name, method) for name in names if name not in paired_names for method in kinds]
+    return [replace(kinds[method], representation=name) for name, method in dict.fromkeys(pairs)]

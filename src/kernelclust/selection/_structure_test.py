@@ -10,6 +10,7 @@ from sklearn.utils import check_array
 from sklearn.utils.extmath import randomized_svd
 
 from kernelclust._numerics.canonical import distinct_in_order
+from kernelclust._numerics.coordinates import OF_ROWS, MetricLike, MetricSpace
 from kernelclust._numerics.distances import squared_norms
 from kernelclust._utils.arrays import Bools, Floats, Ints, Matrix, dense
 from kernelclust._utils.sampling import Seed, generator, some_rows
@@ -77,7 +78,9 @@ class StructureTest:
 
 
 @serial_blas()
-def structure_test(X: Matrix, random_state: Seed = 0) -> StructureTest:
+def structure_test(
+    X: Matrix, random_state: Seed = 0, *, metric: MetricLike = "auto"
+) -> StructureTest:
     """Test whether the rows form more than one group.
 
     Measured columns are searched for dips in density. Categories, yes/no items, ratings and
@@ -90,6 +93,8 @@ def structure_test(X: Matrix, random_state: Seed = 0) -> StructureTest:
         NaN is a missing value. The kind of each column is read from its values.
     random_state : int, Generator or None, default=0
         For the simulated tables. What is measured on `X` does not depend on it.
+    metric : str or callable, default="auto"
+        As in `AutoCluster`. Only "auto" and "euclidean" allow missing values.
 
     Returns
     -------
@@ -100,9 +105,10 @@ def structure_test(X: Matrix, random_state: Seed = 0) -> StructureTest:
         X,
         accept_sparse="csr",
         dtype=[np.float64, np.float32],
-        ensure_all_finite=sparse.issparse(X) or "allow-nan",
+        ensure_all_finite=sparse.issparse(X) or metric not in OF_ROWS or "allow-nan",
         input_name="X",
     )
+    X = MetricSpace.of(X, metric).tested_rows
     filled = _mean_filled(X)
     distinct, copies = distinct_in_order(filled)
     rows = distinct

@@ -12,7 +12,7 @@ from kernelclust.cli import _options as options
 from kernelclust.cli._options import Names, Preparing, Reading, Repeats, Running, Scheduler, Seed
 from kernelclust.cli._output import Steps, present, steps
 from kernelclust.cli._resources import fits_on, workers
-from kernelclust.report._folder import RESULT_FILES, check_destination
+from kernelclust.report._folder import COMPARE_FILES, check_destination
 
 if TYPE_CHECKING:
     from kernelclust.report._report import Report
@@ -144,7 +144,7 @@ def _sweeping(
     """Progress, and the options of a sweep that keeps finished settings until the block ends."""
     folder = None if out is None else out / _PROGRESS_FOLDER
     if out is not None:
-        check_destination(out, RESULT_FILES, force=running.force, inputs=inputs)
+        check_destination(out, COMPARE_FILES, force=running.force, inputs=inputs)
     with steps(running) as progress:
         yield progress, {"folder": folder, "progress": progress.count, "n_jobs": running.jobs}
     if folder is not None:

@@ -7,11 +7,11 @@ arguments of plain JSON, and returns what stands for it in version v + 1.
 
 from typing import Any
 
-from kernelclust.model._schema import engine, numbering, predictors, tables
+from kernelclust.model._schema import coordinates, engine, numbering, predictors, tables
 from kernelclust.model._schema.records import Migration, Stored, record
 
 FORMAT_VERSION = 2
-_SUBJECTS = (engine, numbering, predictors, tables)
+_SUBJECTS = (coordinates, engine, numbering, predictors, tables)
 RECORDS = {name: entry for subject in _SUBJECTS for name, entry in subject.RECORDS.items()}
 
 
