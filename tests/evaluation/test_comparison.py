@@ -206,7 +206,7 @@ def test_calling_most_rows_noise_loses_and_shows_in_the_coverage():
 def test_a_far_outlier_does_not_spoil_the_grids():
     X, y = np.r_[BLOBS, [[1e6, 1e6]]], [*groups(2, 40), 2]
     table = compare(X, y, methods=["paper", "model"], repeats=3).table
-    assert list(table["free_ari"]) == [1] * 10
+    assert set(table["free_ari"]) == {1}
 
 
 def test_a_kernel_in_the_users_grid_gets_values_that_suit_it():

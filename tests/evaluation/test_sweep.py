@@ -66,6 +66,8 @@ def test_a_dask_cluster_gives_the_same_result(expected):
 
 
 def test_each_kernel_is_computed_once_for_all_methods_counts_and_repeats():
+    # After the sweep, these repeat one setting of each fuzzy method.
+    monkeypatch.setattr("kernelclust.evaluation._tuning.fuzzy_indexes", lambda *_: {})
     rows_computed = []
 
     def kernel(A, B):

@@ -28,6 +28,7 @@ _FEW_LANDMARKS = 200  # where each is dear, as for a Python function
 _MOST_NEGATIVE = 0.25  # eigenvalue, as a share of the largest
 _MOST_DIMENSIONS = 100
 _MOST_EDGES = 30  # of a node, but for ties
+_BLUR = 1.5  # edges
 _MOST_PAIRED_ROWS = 5000
 _BLOCK_ROWS = 4096
 _LEAST_SUSPECT_ROWS = 8  # fewer rows of 0 and 1 can be symmetric by chance
@@ -154,6 +155,10 @@ class MetricSpace:
         """The metric to ask for on `rows`. Only "auto" leaves a method free to rescale them."""
         return "auto" if self.metric == "auto" else "euclidean"
 
+    @property
+    def is_graph(self) -> bool:
+        return isinstance(self.coordinates, GraphLayout)
+
     @cached_property
     def distances(self) -> Floats | None:
         """Between all rows, where the coordinates only approximate them and they fit in memory."""
@@ -171,12 +176,12 @@ class MetricSpace:
         """The rows in which to look for evidence of clusters, without artefacts of the map."""
         if self.metric == "jaccard":  # the test knows yes/no items, but not once they are rotated
             return (self.X != 0).astype(np.float64)
-        if not isinstance(self.coordinates, GraphLayout):
+        if not self.is_graph:
             return self.rows
         # Nodes that share their paths clump. A graph tells no position finer than an edge.
         edges = _strongest_edges(self.X).tocoo()
         heads, tails = some_rows(np.column_stack(edges.coords), _BLOCK_ROWS).T
-        blur = (self.rows[heads] - self.rows[tails]).std(axis=0)
+        blur = _BLUR * (self.rows[heads] - self.rows[tails]).std(axis=0)
         return self.rows + blur * generator(0).standard_normal(self.rows.shape)
 
     def subset(self, rows: Ints) -> "MetricSpace":

@@ -162,7 +162,9 @@ class AutoCluster(Clusterer):
         self.structure_, alternatives = None, None
         if len(counts) > 1:
             self.structure_ = self._structure(space, self._levels.counted_rows)
-            alternatives = self._alternatives(space, counts)
+            # The clumps in a graph's layout would pass for clusters.
+            levels = Levels(space.tested_rows, weights, options) if space.is_graph else self._levels
+            alternatives = self._alternatives(space, levels, counts)
         k = counts[0] if alternatives is None else int(alternatives["n_clusters"][0])
         contest, rule, self.labels_ = label_all_rows(self._levels, k)
         self.n_clusters_ = int(self.labels_.max()) + 1
@@ -222,10 +224,9 @@ class AutoCluster(Clusterer):
         is_all = np.array_equal(rows, np.arange(X.shape[0]))
         return structure_test(X if is_all else X[rows], self.random_state, metric="euclidean")
 
-    def _alternatives(self, space: MetricSpace, counts: range) -> pd.DataFrame:
+    def _alternatives(self, space: MetricSpace, levels: Levels, counts: range) -> pd.DataFrame:
         """Each k is that of the bulk plus the number of rare groups."""
         assert self.structure_ is not None
-        levels = self._levels
         n_rare = min(len(levels.rare.radii), counts[-1] - 1)
         of_bulk = range(counts.start - n_rare, counts.stop - n_rare, counts.step)
         several = of_bulk[len(range(of_bulk.start, 2, of_bulk.step)) :]
