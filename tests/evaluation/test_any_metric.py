@@ -59,7 +59,7 @@ def test_a_graph_shows_clusters_only_where_there_are_some():
     moons, sides = make_moons(400, noise=0.06, random_state=0)
     model = kc.AutoCluster(metric="similarity").fit(graph(moons))
     assert model.structure_.has_clusters
-    assert adjusted_rand(sides, model.labels_) == 1
+    assert adjusted_rand(sides, model.labels_at(2)) == 1
 
 
 @pytest.mark.parametrize(

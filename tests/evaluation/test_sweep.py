@@ -65,7 +65,7 @@ def test_a_dask_cluster_gives_the_same_result(expected):
     assert_identical(result, expected)
 
 
-def test_each_kernel_is_computed_once_for_all_methods_counts_and_repeats():
+def test_each_kernel_is_computed_once_for_all_methods_counts_and_repeats(monkeypatch):
     # After the sweep, these repeat one setting of each fuzzy method.
     monkeypatch.setattr("kernelclust.evaluation._tuning.fuzzy_indexes", lambda *_: {})
     rows_computed = []
