@@ -17,7 +17,6 @@ VARIANTS = {
 }
 WHOLE = (100_000, 8, 6)
 OUTLIERS = 10_000
-M = 1.7
 
 
 def iteration(shape, **options):
@@ -25,7 +24,8 @@ def iteration(shape, **options):
 
     warnings.simplefilter("ignore")
     X, k = overlapping(shape), shape[2]
-    model = FuzzyCMeans(k, m=M, init=X[:k], tol=0, **options)
+    m = 1 + 1 / shape[1]  # so that centres stay apart: a collapse would add a fit for its advice
+    model = FuzzyCMeans(k, m=m, init=X[:k], tol=0, **options)
     return Timing(per_iteration(lambda n: model.set_params(max_iter=n).fit(X).n_iter_, 5, 45))
 
 

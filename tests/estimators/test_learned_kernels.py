@@ -42,6 +42,14 @@ def test_a_learned_kernel_takes_rows_in_any_form(kernel):
     assert_array_equal(model.fit(da.from_array(X, chunks=(1000, -1))).labels_.compute(), labels)
 
 
+@pytest.mark.parametrize("kernel", ["auto", "locality"])
+def test_sparse_rows_and_a_row_at_the_mean(kernel):
+    X = np.r_[IMAGES[:150], -IMAGES[:150], np.zeros((1, 100))].astype(np.float32)
+    for rows in (X, sparse.csr_array(X)):
+        model = KernelKMeans(10, kernel=kernel, random_state=0).fit(rows)
+        assert np.isfinite(model.transform(rows)).all()
+
+
 @pytest.mark.parametrize("options", [{"sigma": 40.0}, {"rank": 30}, {"init": IMAGES[:10]}])
 def test_parameters_of_the_gaussian_kernel_select_it(options):
     assert KernelKMeans(10, **options).fit(IMAGES[:300]).kernel_ == "rbf"

@@ -52,7 +52,8 @@ class Representation:
 
 
 def unit_rows(rows: Floats) -> Floats:
-    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300))
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+    return np.asarray(rows / np.where(lengths > 0, lengths, 1))
 
 
 class Representations:
@@ -126,9 +127,9 @@ class Representations:
 
     def _rescaled(self, spread: Callable[..., Floats]) -> Representation | None:
         """Logs of skewed columns, and one spread for all. Two-valued columns keep their weight."""
-        X, is_number = self._X, self._is_number
-        if self.is_wide or not is_number.any():
+        if self.is_wide or not self._is_number.any():
             return None
+        X, is_number = self._X, self._is_number
         least = X.min(axis=0)
         offsets = np.where(is_number, log_offsets(X - least), np.nan)
         logs = None if np.isnan(offsets).all() else np.array([least, offsets])
