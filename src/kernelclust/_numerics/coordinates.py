@@ -151,11 +151,6 @@ class MetricSpace:
             return cls(X, metric, coordinates, coordinates(X))
 
     @property
-    def rows_metric(self) -> str:
-        """The metric to ask for on `rows`. Only "auto" leaves a method free to rescale them."""
-        return "auto" if self.metric == "auto" else "euclidean"
-
-    @property
     def is_graph(self) -> bool:
         return isinstance(self.coordinates, GraphLayout)
 

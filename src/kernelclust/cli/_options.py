@@ -61,6 +61,9 @@ class Reading:
         bool | None, Option("--transpose", help="Swap the file's rows and columns.")
     ] = None
     sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None
+    use_rep: Annotated[
+        str | None, Option(metavar="KEY", help="For .h5ad: X, or a key of obsm or obsp.")
+    ] = None
     header: Annotated[
         bool | None, Option("--header/--no-header", help="Whether the first row holds names.")
     ] = None

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
+from kernelclust.io._anndata import anndata_frame, is_anndata
 from kernelclust.io._limits import MAX_DENSE_CELLS, check_shape
 from kernelclust.io._numerals import is_whole
 from kernelclust.io._spelling import TEXT, Cells, numbered_names, unique_names
@@ -50,6 +51,8 @@ def as_frame(table: Any) -> pd.DataFrame:
 
 
 def _as_pandas(table: Any) -> Any:
+    if is_anndata(table):
+        return anndata_frame(table)
     if hasattr(table, "collect_schema"):  # polars, lazy or not
         table = table.lazy().collect().to_arrow()
     if isinstance(table, pa.Table | pa.RecordBatch):

@@ -11,10 +11,11 @@ import pyarrow as pa
 
 from kernelclust._utils.parameters import parameter
 from kernelclust.io import _formats as sources
+from kernelclust.io._anndata import read_h5ad
 from kernelclust.io._cells import typed_table
 from kernelclust.io._delimited import read_delimited
 from kernelclust.io._dialect import Dialect, Grid, Table
-from kernelclust.io._frames import INDEX_COLUMNS, as_text, is_numeric
+from kernelclust.io._frames import INDEX_COLUMNS, as_text, is_numeric, with_index_as_columns
 from kernelclust.io._ids import why_ids, words_of
 from kernelclust.io._limits import check_shape
 from kernelclust.io._numerals import are_exact, declared_numbers, is_whole
@@ -33,9 +34,10 @@ def read_table(
     na: Iterable[object] = (),
     text: Iterable[str] = (),
     transpose: bool = False,
+    use_rep: str | None = None,
     like: Dialect | None = None,
 ) -> Table:
-    """Read delimited or aligned text, a workbook, Parquet or .npy, gzipped or not.
+    """Read delimited or aligned text, a workbook, Parquet or .npy, gzipped or not; or .h5ad.
 
     The format and whatever is left as None are found from the content.
 
@@ -59,6 +61,8 @@ def read_table(
         Columns to keep exactly as they are written, such as ids like 1.10.
     transpose : bool, default=False
         Whether the file's columns are the things to cluster.
+    use_rep : str, optional
+        For .h5ad: "X", or a key of `obsm` or `obsp`. By default "X_pca" if it is there, else "X".
     like : Dialect, optional
         The `dialect` of an earlier table. It settles what this file leaves open.
 
@@ -86,7 +90,17 @@ def read_table(
         names=like.names,
         text_columns=(*like.text_columns, *as_words(text)),
     )
-    content = _read_content(None if path == "-" else Path(path), dialect, like)
+    if Path(path).suffix.lower() == ".h5ad" and Path(path).is_file():
+        frame = read_h5ad(Path(path), use_rep)
+        flat = with_index_as_columns(frame)
+        flat.attrs |= frame.attrs
+        content: Grid | Table = Table(
+            flat, "AnnData", (), Dialect(na=dialect.na, transpose=dialect.transpose)
+        )
+    elif use_rep is not None:
+        raise ValueError(f"{parameter('use_rep')} applies only to AnnData.")
+    else:
+        content = _read_content(None if path == "-" else Path(path), dialect, like)
     table = typed_table(content, like) if isinstance(content, Grid) else content
     del content
     pa.default_memory_pool().release_unused()

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from kernelclust._numerics.coordinates import MetricLike
 from kernelclust._utils.parameters import parameter
 from kernelclust._utils.wording import listed
 from kernelclust._warnings import kept_filters, recorded_warnings
@@ -39,6 +40,7 @@ from kernelclust.report._folder import (
 )
 from kernelclust.report._report import Report
 from kernelclust.selection._auto_cluster import AutoCluster
+from kernelclust.selection._structure_test import structure_test
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -58,7 +60,7 @@ class Segmentation(Report):
     model : Model
         The preparation and the fitted rule. `model.assign(new_rows)` labels new rows.
     estimator : scikit-learn estimator
-        The method as it was fitted to the prepared columns.
+        The method as it was fitted to the prepared columns, or to a metric's coordinates.
     summary : dict
         Every figure and sentence of the report, as the plain data that summary.json holds.
     """
@@ -74,6 +76,7 @@ def cluster(
     data: Any,
     n_clusters: int | range | None = None,
     *,
+    metric: MetricLike | None = None,
     method: Any = None,
     parameters: Mapping[str, Any] | None = None,
     min_cluster_size: int | None = None,
@@ -87,9 +90,12 @@ def cluster(
 
     Parameters
     ----------
-    data : path, name of a bundled data set, pandas or polars frame, or array
+    data : path, name of a bundled data set, pandas or polars frame, array, or AnnData
     n_clusters : int or range, optional
         The number of clusters, or those to choose from. By default it is chosen from the data.
+    metric : str or callable, optional
+        As in `AutoCluster`, between the prepared rows. With "precomputed" or "similarity" the
+        table's numbers are a square matrix.
     method : str or scikit-learn clusterer, optional
         A name from `kernelclust methods`. By default "auto", which is `AutoCluster`.
     parameters : mapping, optional
@@ -106,7 +112,7 @@ def cluster(
     random_state : int, default=0
     **options
         Those of `TablePreparer`, such as `label`, `ids` and `drop`, and for a file those of
-        `read_table`, such as `sheet`.
+        `read_table`, such as `sheet`. For AnnData, `use_rep` names what to cluster.
 
     Returns
     -------
@@ -122,7 +128,7 @@ def cluster(
     if min_cluster_size is not None:
         parameters = {**(parameters or {}), "min_cluster_size": min_cluster_size}
     given = {"n_clusters": n_clusters, "method": method, "parameters": parameters, **options}
-    given |= {"names": names, "show_rows": show_rows or None}
+    given |= {"metric": metric, "names": names, "show_rows": show_rows or None}
     arguments = [
         _as_argument(data, "table"),
         *(f"{name}={value!r}" for name, value in given.items() if value is not None),
@@ -133,6 +139,7 @@ def cluster(
         data=data,
         reading=reading,
         preparing=preparing,
+        metric=metric,
         method=method,
         parameters=parameters or {},
         n_clusters=n_clusters,
@@ -161,19 +168,23 @@ def segment(request: Request, announce: Announce = lambda step: None) -> Segment
     if request.method is None:
         request = replace(request, method="auto")
     request.check()
+    metric = request.metric or "auto"
 
     announce("Reading")
     if request.on_dask:
         source, partitions = read_on_workers(request)
     else:
-        source, partitions = open_source(request.data, request.reading, request.preparing), None
+        source = open_source(request.data, request.reading, request.preparing, metric)
+        partitions = None
 
     announce("Preparing the columns")
-    rows = source.prepare()
-    request = replace(request, scale_is_fixed=source.preparer.scale_is_fixed)
+    prepared = source.prepare()
+    space = source.space(prepared, metric)
+    rows = replace(prepared, X=space.rows)
+    request = replace(request, space=space, scale_is_fixed=source.preparer.scale_is_fixed)
 
     announce("Clustering")
-    places = earlier.places(source, rows) if earlier else None
+    places = earlier.places(source, prepared) if earlier else None
     with recorded_warnings() as warnings:
         if earlier and places:
             afresh, fit = continued_fit(request, earlier, places, rows.X)
@@ -190,11 +201,15 @@ def segment(request: Request, announce: Announce = lambda step: None) -> Segment
 
     announce("Labelling every row")
     model = Model.build(
-        fit.predictor, rows.X, fit.labels, preparer=source.preparer, dialect=source.dialect
+        space.predictor(fit.predictor),
+        prepared.X,
+        fit.labels,
+        preparer=source.preparer,
+        dialect=source.dialect,
     )
     model = replace(model, names=_names(request, earlier, numbers.tolist()))
     confidence = fit.estimator.confidence_ if isinstance(fit.estimator, AutoCluster) else None
-    table = model.label_table(rows, fit.labels, confidence=confidence)
+    table = model.label_table(prepared, fit.labels, confidence=confidence)
     all_labels, counts = (
         label_on_workers(model, partitions) if request.on_dask else (table, count_statuses(table))
     )
@@ -203,6 +218,9 @@ def segment(request: Request, announce: Announce = lambda step: None) -> Segment
     # estimator for a fit of more rows than they have.
     checked = replace(fit, n_fitted=len(rows.X) + 1) if earlier else fit
     checks = run_checks(afresh, rows.X, checked, announce)
+    if space.tested_rows is not space.rows:
+        structure = structure_test(space.tested_rows, request.seed, metric="euclidean")
+        checks = replace(checks, structure=structure)
 
     announce("Describing the clusters")
     columns = readable_columns(source, rows)

@@ -6,11 +6,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from kernelclust import datasets
+from kernelclust._numerics.coordinates import (
+    OF_PAIRS,
+    MetricLike,
+    MetricSpace,
+    check_not_pairs,
+)
 from kernelclust._utils.parameters import parameter
 from kernelclust._utils.threads import serial_blas
+from kernelclust.io._anndata import PREPARING, anndata_frame, is_anndata
 from kernelclust.io._dialect import Dialect
 from kernelclust.io._frames import as_frame
 from kernelclust.io._read_table import read_table
@@ -44,6 +52,13 @@ class Source:
     def prepare(self) -> Prepared:
         return self.preparer.prepare(self.frame)
 
+    def space(self, rows: Prepared, metric: MetricLike) -> MetricSpace:
+        if metric == "auto":  # `open_source` has looked for a matrix of pairs, before any scaling
+            return MetricSpace(rows.X, metric, None, rows.X)
+        if metric in OF_PAIRS and rows.missing.any():
+            raise ValueError("A matrix of distances or similarities cannot have missing values.")
+        return MetricSpace.of(rows.X, metric)
+
     def row_number(self, place: int) -> int:
         """The number in the whole table, from 1, of the row at `place` in `frame`."""
         return int(self.frame.index[place]) if self.n_elsewhere else place + 1
@@ -73,30 +88,56 @@ class Source:
 
 
 @serial_blas()
-def open_source(data: Any, reading: Mapping[str, Any], preparing: Mapping[str, Any]) -> Source:
+def open_source(
+    data: Any, reading: Mapping[str, Any], preparing: Mapping[str, Any], metric: MetricLike = "auto"
+) -> Source:
     """Read `data` with the options of `read_table`, and fit a `TablePreparer` with its own."""
     if isinstance(data, str | Path) and not is_bundled(data):
         ids = as_words(preparing.get("ids"))  # several names may be joined by commas
         text = [*as_words(reading.get("text")), *ids, *",".join(ids).split(",")]
         table = read_table(data, **{**reading, "text": text})
         name = "standard input" if data == "-" else Path(data).absolute().name
-        preparer = TablePreparer(**preparing).fit(table.frame)
+        preparer = _fit_preparer(table.frame, preparing, metric)
         return Source(
             name, table.frame, table.summary, preparer, table.notes, table.dialect, path=str(data)
         )
+    if is_anndata(data):
+        reading = dict(reading)
+        data = anndata_frame(data, reading.pop("use_rep", None))
     if unused := reading.keys() - preparing.keys():
         raise ValueError(f"{parameter(min(unused))} applies only to a file.")
     if is_bundled(data):
         return _bundled(data.lower(), preparing)
     frame = as_frame(data)
-    return Source("the table", frame, shape(*frame.shape), TablePreparer(**preparing).fit(frame))
+    return Source("the table", frame, shape(*frame.shape), _fit_preparer(frame, preparing, metric))
+
+
+def _fit_preparer(
+    frame: pd.DataFrame, given: Mapping[str, Any], metric: MetricLike
+) -> TablePreparer:
+    """With the user's options, and for those left open what the source and the metric call for."""
+    usual = dict(frame.attrs.get(PREPARING, {}))
+    aside = {given.get("label"), *as_words(given.get("ids")), *as_words(given.get("drop"))}
+    names = [name for name, kind in frame.dtypes.items() if kind.kind in "iuf"]
+    names = [name for name in usual.get("columns", names) if name not in aside]
+    pairs = names[len(names) == len(frame) + 1 :]  # a first column may number the rows
+    if metric == "auto" and len(pairs) == len(frame) and "columns" not in given:
+        check_not_pairs(frame[pairs].to_numpy(np.float64, na_value=np.nan))
+    if metric in OF_PAIRS or "columns" in usual:
+        usual["columns"] = pairs if metric in OF_PAIRS else names
+    if metric not in ("auto", "euclidean", "manhattan"):  # centring would change what they measure
+        usual["scale"] = "none"
+    return TablePreparer(**{**usual, **given}).fit(frame)
 
 
 def open_sources(
-    names: Sequence[str], reading: Mapping[str, Any], preparing: Mapping[str, Any]
+    names: Sequence[str],
+    reading: Mapping[str, Any],
+    preparing: Mapping[str, Any],
+    metric: MetricLike = "auto",
 ) -> list[Source]:
     """Several sources. Files of one name in different folders go by their paths."""
-    opened = {name: open_source(name, reading, preparing) for name in dict.fromkeys(names)}
+    opened = {name: open_source(name, reading, preparing, metric) for name in dict.fromkeys(names)}
     uses = Counter(source.name for source in opened.values())
     return [
         source if uses[source.name] == 1 else replace(source, name=name)

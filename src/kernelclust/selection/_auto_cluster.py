@@ -148,12 +148,17 @@ class AutoCluster(Clusterer):
             sampled. A row of weight 0 is labelled but has no say.
         """
         space = MetricSpace.of(self._training_rows(X), self.metric)
+        rule = self._fit_coordinates(space, sample_weight)
+        self.predictor_ = InCoordinates(space.coordinates, rule) if space.coordinates else rule
+        return self
+
+    def _fit_coordinates(self, space: MetricSpace, sample_weight: Any = None) -> Represented:
         X = space.rows
         weights = check_weights(sample_weight, X.shape[0])
         counts = range(1, MOST_CLUSTERS + 1) if self.n_clusters is None else self.n_clusters
         counts = counts if isinstance(counts, range) else range(counts, counts + 1)
         seed = draw_seed(generator(self.random_state))
-        names = None if self.metric == "auto" else [AS_GIVEN]
+        names = None if space.metric == "auto" else [AS_GIVEN]
         names = names if self.representations is None else list(self.representations)
         options = Options(self._methods(), names, self.min_cluster_size or 1, seed)
         self._levels = Levels(X, weights, options)
@@ -168,12 +173,9 @@ class AutoCluster(Clusterer):
         k = counts[0] if alternatives is None else int(alternatives["n_clusters"][0])
         contest, rule, self.labels_ = label_all_rows(self._levels, k)
         self.n_clusters_ = int(self.labels_.max()) + 1
-        self.predictor_ = (
-            rule if space.coordinates is None else InCoordinates(space.coordinates, rule)
-        )
         self.confidence_ = rule.confidence(X, self.labels_)
         self._describe(contest, alternatives)
-        return self
+        return rule
 
     @serial_blas()
     def labels_at(self, n_clusters: int) -> Ints:
@@ -290,9 +292,15 @@ class AutoCluster(Clusterer):
 
 def likely_cluster_count(space: MetricSpace, seed: int, counts: range = SEVERAL) -> int:
     """The best of these numbers of clusters, found without labels."""
-    return (
-        AutoCluster(counts, metric=space.rows_metric, random_state=seed).fit(space.rows).n_clusters_
-    )
+    return fit_coordinates(AutoCluster(counts, random_state=seed), space).n_clusters_
+
+
+@serial_blas()
+def fit_coordinates(estimator: AutoCluster, space: MetricSpace) -> AutoCluster:
+    """Fit to `space.rows`, knowing from which metric they came. It then predicts for such rows."""
+    estimator._training_rows(space.rows)
+    estimator.predictor_ = estimator._fit_coordinates(space)
+    return estimator
 
 
 register(

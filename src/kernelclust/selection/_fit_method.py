@@ -12,13 +12,18 @@ from kernelclust._utils.checks import check_enough_rows, check_number, distinct_
 from kernelclust._utils.sampling import Seed, draw_seeds
 from kernelclust._utils.threads import parallel_map
 from kernelclust._warnings import ignored_warnings
-from kernelclust.methods._fitting import fit_sample
+from kernelclust.methods._fitting import Renumbered, Solution, fit_sample
 from kernelclust.methods._grids import Params
 from kernelclust.methods._method import describe, seeded
 from kernelclust.methods._metric import in_space, scales_in
 from kernelclust.methods._registry import find_method
 from kernelclust.metrics._rows import checked_rows
-from kernelclust.selection._auto_cluster import SEVERAL, AutoCluster, likely_cluster_count
+from kernelclust.selection._auto_cluster import (
+    SEVERAL,
+    AutoCluster,
+    fit_coordinates,
+    likely_cluster_count,
+)
 
 _AUTOMATIC = ("sigma", "m", "lam")
 
@@ -115,12 +120,10 @@ def fit_in_space(
     scales = scales_in(space.subset(rows), chosen.estimator)
 
     def fit_at(point: Params) -> Fit:
-        estimator, data = in_space(space, seeded(chosen.configure(scales, point), seed))
-        solution = fit_sample(estimator, data, rows, in_row_order=is_named)
-        used = _values_used(estimator, [*chosen.grid, *given, *_AUTOMATIC])
-        rule = solution.predictor if data is X else NeighbourVote(X, solution.labels)
-        fitted = solution.matching_estimator(data)
-        return Fit(chosen.name, solution.labels, rule, fitted, used, len(rows))
+        estimator = seeded(chosen.configure(scales, point), seed)
+        solution, fitted = _solve(estimator, space, rows, in_row_order=is_named)
+        used = _values_used(solution.estimator, [*chosen.grid, *given, *_AUTOMATIC])
+        return Fit(chosen.name, solution.labels, solution.predictor, fitted, used, len(rows))
 
     takes_k = n_clusters is not None and chosen.k_parameter is not None
     fit = fit_at({"n_clusters": n_clusters, **params} if takes_k else params)
@@ -135,6 +138,19 @@ def fit_in_space(
     if n_clusters is not None and fit.n_clusters != n_clusters:
         notes.append(f"{chosen.name} found {fit.n_clusters} cluster(s), not {n_clusters}.")
     return replace(fit, notes=tuple(notes))
+
+
+def _solve(given: Any, space: MetricSpace, rows: Ints, in_row_order: bool) -> tuple[Solution, Any]:
+    """The solution and a fitted estimator, both for `space.rows`."""
+    estimator, X = in_space(space, given)
+    if space.coordinates and isinstance(estimator, AutoCluster):
+        fit_coordinates(estimator, space)
+        return Solution(estimator, estimator.labels_, estimator.predictor_), estimator
+    solution = fit_sample(estimator, X, rows, in_row_order=in_row_order)
+    if X is space.rows:
+        return solution, solution.matching_estimator(X)
+    solution = replace(solution, predictor=NeighbourVote(space.rows, solution.labels))
+    return solution, Renumbered(given).adopt(solution)
 
 
 def _values_used(estimator: Any, names: list[str]) -> dict[str, Any]:

@@ -24,6 +24,14 @@ def cluster(
     min_size: Annotated[
         int | None, Option(min=1, metavar="N", help="The fewest rows in a cluster.")
     ] = None,
+    metric: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="euclidean, cosine, correlation, manhattan or jaccard; for a square matrix, "
+            "precomputed (distances) or similarity.",
+        ),
+    ] = None,
     method: Annotated[
         str | None, Option(metavar="NAME", help="One of `kernelclust methods`; auto by default.")
     ] = None,
@@ -78,6 +86,7 @@ def cluster(
             data=data,
             reading=reading_options,
             preparing=preparing_options,
+            metric=metric and metric.lower(),
             method=method,
             parameters={name: values[0] for name, values in parameters.items()},
             n_clusters=counts,

@@ -44,6 +44,7 @@ def compare(
     distances: Annotated[
         Names, Option(metavar="NAME...", help="euclidean (default), manhattan or Minkowski powers.")
     ] = None,
+    metric: Annotated[str, Option(metavar="NAME", help="As for `cluster`.")] = "auto",
     score: Annotated[
         str, Option(metavar="INDEX", help="ari, nmi, accuracy, errors or conditional_entropy.")
     ] = "ari",
@@ -71,20 +72,23 @@ def compare(
     counts = None if n_clusters is None else options.cluster_counts(n_clusters)
     chosen, grids = options.items(methods or ["paper"]), _grids(grid or [])
     with _sweeping(out, running, data) as (progress, sweep_options):
+        from kernelclust._numerics.coordinates import check_metric
         from kernelclust.evaluation import _compare as comparison
         from kernelclust.methods._registry import select_methods
         from kernelclust.pipeline._comparison_report import comparison_report
         from kernelclust.pipeline._source import open_sources
 
+        check_metric(metric := metric.lower())
         select_methods(chosen, grids)  # a mistyped name is refused before the files are read
         with workers(running.jobs, scheduler):
             progress.announce("Reading")
-            sources = open_sources(data, *options.table_options(reading, preparing))
+            sources = open_sources(data, *options.table_options(reading, preparing), metric)
             prepared = {source.name: source.prepare() for source in sources}
             problems = {name: (rows.X, rows.label) for name, rows in prepared.items()}
             with fits_on(scheduler):
                 result = comparison.compare(
                     problems,
+                    metric=metric,
                     methods=chosen,
                     n_clusters=counts,
                     repeats=repeats,
@@ -96,7 +100,12 @@ def compare(
                     **sweep_options,
                 )
             described = [source.describe() for source in sources]
-            report = comparison_report(result, problems, sources=described, rerun=context.obj)
+            # The maps, and the test for clusters, are those of the metric's coordinates.
+            shown = {
+                source.name: (source.space(rows, metric).tested_rows, rows.label)
+                for source, rows in zip(sources, prepared.values(), strict=True)
+            }
+            report = comparison_report(result, shown, sources=described, rerun=context.obj)
             _save(report, out, running, progress)
     present(report.summary, running, out)
     if result.table["rank"].isna().all():
