@@ -286,7 +286,7 @@ def _products(values: Matrix, decay: Decay | None) -> Floats:
 def _centred(products: Floats) -> Floats:
     products = products - products.mean(axis=0)
     products -= products.mean(axis=1, keepdims=True)
-    return (products + products.T) / 2
+    return np.asarray((products + products.T) / 2)
 
 
 def _is_dissimilarity(block: Floats) -> bool:

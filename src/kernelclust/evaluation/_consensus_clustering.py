@@ -183,8 +183,8 @@ class ConsensusClustering(Clusterer):
             fits = self._partitions([_with_count(each, k) for each in members], space, rng)
             matrix = Ensemble.of([labels for labels, _ in fits]).coassociation()
             n_ambiguous = np.count_nonzero((matrix > _AMBIGUOUS[0]) & (matrix < _AMBIGUOUS[1]))
-            shares[k] = n_ambiguous / (matrix.size - len(matrix))
-        return pd.Series(shares, name="pac").rename_axis("n_clusters")
+            shares[k] = float(n_ambiguous / (matrix.size - len(matrix)))
+        return pd.Series(shares, dtype=float, name="pac").rename_axis("n_clusters")
 
     def _given_estimators(self) -> list[Any]:
         if self.estimators is None:

@@ -50,6 +50,7 @@ def in_space(space: MetricSpace, estimator: Any) -> tuple[Any, Matrix]:
 def scales_in(space: MetricSpace, estimator: Any) -> Scales:
     """The lengths from which the estimator's defaults come, in what `in_space` fits it on."""
     if _gets_distances(space, estimator):
+        assert space.distances is not None
         return _ScalesOfPairs(space.rows, space.distances)
     return Scales(space.rows)
 

@@ -55,7 +55,7 @@ class Source:
     def space(self, rows: Prepared, metric: MetricLike) -> MetricSpace:
         if metric == "auto":  # `open_source` has looked for a matrix of pairs, before any scaling
             return MetricSpace(rows.X, metric, None, rows.X)
-        if metric in OF_PAIRS and rows.missing.any():
+        if metric in OF_PAIRS and rows.missing is not None and rows.missing.any():
             raise ValueError("A matrix of distances or similarities cannot have missing values.")
         return MetricSpace.of(rows.X, metric)
 
