@@ -15,8 +15,9 @@ VARIANTS = {
     "diag": {"covariance": "diag"},
     "full": {"covariance": "full"},
 }
-WHOLE = (100_000, 8, 6)
-OUTLIERS = 10_000
+# The one peer with a noise cluster loops over rows in Python, so its problem is smaller.
+ROWS = {"noise": 5000, "possibilistic": 100_000, "full": 100_000}
+COLUMNS, K = 8, 6
 
 
 def iteration(shape, **options):
@@ -31,12 +32,12 @@ def iteration(shape, **options):
 
 def problem(name):
     """Groups of the kind that the variant is for. Outliers come last, and have no group."""
-    X, truth = planted(*WHOLE, 4.0)
+    X, truth = planted(ROWS[name], COLUMNS, K, 4.0)
     rng = np.random.default_rng(1)
     if name == "noise":
-        X = np.r_[X, rng.uniform(2 * X.min(), 2 * X.max(), (OUTLIERS, X.shape[1]))]
+        X = np.r_[X, rng.uniform(2 * X.min(), 2 * X.max(), (len(X) // 10, X.shape[1]))]
     if name == "full":
-        for group in range(WHOLE[2]):
+        for group in range(K):
             rows = X[truth == group]
             turn = np.linalg.qr(rng.normal(size=(X.shape[1],) * 2))[0]
             stretch = np.geomspace(1 / 3, 3, X.shape[1])
@@ -47,20 +48,20 @@ def problem(name):
 def ours(name, X, seed):
     from kernelclust import FuzzyCMeans
 
-    return FuzzyCMeans(WHOLE[2], random_state=seed, **VARIANTS[name]).fit_predict(X)
+    return FuzzyCMeans(K, random_state=seed, **VARIANTS[name]).fit_predict(X)
 
 
 def soft_clustering(name, X, seed):
     import soft_clustering
 
     make = soft_clustering.GK if name == "full" else soft_clustering.PCM
-    return make(random_state=seed).fit_predict(X, WHOLE[2]).argmax(axis=1)
+    return make(random_state=seed).fit_predict(X, K).argmax(axis=1)
 
 
 def algofuzz(name, X, seed):
     from algofuzz.fcm.fcplus1m import FCPlus1M
 
-    model = FCPlus1M(num_clusters=WHOLE[2])
+    model = FCPlus1M(num_clusters=K)
     model.fit(X.T)
     return model.labels
 
@@ -100,7 +101,7 @@ CONTESTS = [
     *(
         Contest(
             f"variant-fit-{name}",
-            f"FCM whole fit, {name}, {WHOLE[0]:,} x {WHOLE[1]}, k={WHOLE[2]}",
+            f"FCM whole fit, {name}, {ROWS[name]:,} x {COLUMNS}, k={K}",
             partial(whole_fit, ours, name, 3),
             {package: partial(whole_fit, peer, name, n_seeds)},
             target=20,
