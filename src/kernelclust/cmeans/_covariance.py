@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Self
 
 import numpy as np
@@ -10,8 +9,9 @@ import numpy as np
 from kernelclust._numerics.coreset import Sample
 from kernelclust._numerics.distances import distant_origin, moved, squared_norms
 from kernelclust._numerics.neighbours import other_neighbours
+from kernelclust._numerics.products import centres_by_rows, weighted_rows
 from kernelclust._numerics.rows import Block
-from kernelclust._utils.arrays import Floats, Ints, Matrix, dense, weighted_median
+from kernelclust._utils.arrays import Floats, Matrix, dense, weighted_median
 from kernelclust._utils.checks import unique_rows
 from kernelclust._utils.jit import jit
 from kernelclust._utils.threads import row_slices
@@ -61,8 +61,7 @@ class GustafsonKessel(Euclidean):
         return False
 
     def statistics(self, values: Matrix) -> Floats:
-        columns = np.ascontiguousarray(dense(values).T, np.float64)
-        return _moments(columns, *_pairs(len(self.ridge), self.full), 1 / self.length).T
+        return _moments(np.ascontiguousarray(dense(values), np.float64), self.full, 1 / self.length)
 
     def points(self, vectors: Floats) -> Floats:
         return vectors[..., : len(self.ridge)]
@@ -72,7 +71,7 @@ class GustafsonKessel(Euclidean):
         means, moments = self.points(vectors), vectors[..., len(self.ridge) :] * self.length
         if not self.full:
             return np.asarray(np.maximum(moments - means**2, 0) + self.ridge)
-        first, second = _pairs(len(self.ridge), True)
+        first, second = np.triu_indices(len(self.ridge))
         matrices = np.empty((*means.shape, len(self.ridge)))
         products = moments - means[..., first] * means[..., second]
         matrices[..., first, second] = matrices[..., second, first] = products
@@ -88,7 +87,7 @@ class GustafsonKessel(Euclidean):
         total = Step(np.zeros(centres.shape), np.zeros(norms.shape), np.zeros(len(norms)))
         for rows, statistics, cells in self._strips(block, centres):
             mass, cost = rule.weigh(cells, block.weights[rows])
-            sums = cells.reshape(norms.size, -1) @ statistics
+            sums = weighted_rows(cells.reshape(norms.size, -1), statistics)
             total += Step(sums.reshape(centres.shape), mass, cost)
         return total
 
@@ -97,14 +96,14 @@ class GustafsonKessel(Euclidean):
         slopes, constants = self._linear_form(vectors.reshape(-1, vectors.shape[2]))
         for rows in row_slices(len(block.norms), max(_STRIP_CELLS // vectors.shape[2], 256)):
             statistics = self.statistics(block.values[rows])
-            cells = slopes @ statistics.T
+            cells = centres_by_rows(slopes, statistics)
             cells += constants[:, None]
             yield rows, statistics, cells.reshape(*vectors.shape[:2], -1)
 
     def _linear_form(self, vectors: Floats) -> tuple[Floats, Floats]:
         means, covariances = self.points(vectors), self.covariances(vectors)
         if self.full:
-            first, second = _pairs(len(self.ridge), True)
+            first, second = np.triu_indices(len(self.ridge))
             size = np.exp(np.linalg.slogdet(covariances)[1] / len(self.ridge))
             shapes = np.linalg.inv(covariances) * size[:, None, None]
             turned, diagonal = (shapes @ means[..., None])[..., 0], shapes.diagonal(0, 1, 2)
@@ -117,23 +116,24 @@ class GustafsonKessel(Euclidean):
         return slopes, np.vecdot(turned, means) + diagonal @ self.ridge
 
 
-@cache
-def _pairs(n_columns: int, full: bool) -> tuple[Ints, Ints]:
-    first, second = np.triu_indices(n_columns) if full else np.diag_indices(n_columns)
-    return np.ascontiguousarray(first), np.ascontiguousarray(second)
-
-
 @jit
-def _moments(columns: Floats, first: Ints, second: Ints, factor: float) -> Floats:
-    """The columns, and below them their products in pairs."""
-    moments = np.empty((len(columns) + len(first), columns.shape[1]))
-    for column in range(len(columns)):
-        cells, one = moments[column], columns[column]
-        for row in range(len(cells)):
-            cells[row] = one[row]
-    for pair in range(len(first)):
-        cells = moments[len(columns) + pair]
-        one, other = columns[first[pair]], columns[second[pair]]
-        for row in range(len(cells)):
-            cells[row] = one[row] * other[row] * factor
+def _moments(rows: Floats, full: bool, factor: float) -> Floats:
+    """Each row, and after it its squares, or the upper triangle of its products."""
+    width = rows.shape[1]
+    moments = np.empty((len(rows), width + (width * (width + 1) // 2 if full else width)))
+    for row in range(len(rows)):
+        values, cells = rows[row], moments[row]
+        for column in range(width):
+            cells[column] = values[column]
+        cells = cells[width:]
+        if not full:
+            for column in range(width):
+                cells[column] = values[column] * values[column] * factor
+            continue
+        place = np.uint64(0)  # unsigned, so that no index is tested for being negative
+        for first in range(width):
+            scaled = values[first] * factor
+            for second in range(np.uint64(first), np.uint64(width)):
+                cells[place] = scaled * values[second]
+                place += np.uint64(1)
     return moments
