@@ -29,12 +29,12 @@ from kernelclust.cmeans._centres import Centres
 from kernelclust.cmeans._collapse import diagnose, fault
 from kernelclust.cmeans._dask import checked_dask_rows, per_chunk
 from kernelclust.cmeans._fitting import Plan, Run
-from kernelclust.cmeans._loop import Schedule
+from kernelclust.cmeans._loop import MANY_CLUSTERS, Schedule
 from kernelclust.cmeans._noise import without_outliers
 from kernelclust.cmeans._rules import Hard, Rule
 from kernelclust.cmeans._seeding import INITS
 from kernelclust.cmeans._spaces import Space, sample_size
-from kernelclust.cmeans._stream import Stream
+from kernelclust.cmeans._stream import LARGE_BATCH, Stream
 
 
 class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  # type: ignore[misc]
@@ -108,8 +108,8 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
         """
         return self._fit(self._training_rows(X), sample_weight)
 
-    def _fit(self, X: Matrix, sample_weight: Any) -> Self:
-        plan = self._plan(X)
+    def _fit(self, X: Matrix, sample_weight: Any, *, rough: bool = False) -> Self:
+        plan = self._plan(X).rough() if rough else self._plan(X)
         space = self._checked_space(X, _checked_weights(sample_weight, X), {})
         rule, run = fitting.fit(space, plan, generator(self.random_state))
         self.objective_ = float(space.large.cost(run.centres, rule)[0])
@@ -164,7 +164,7 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
         old = self.predictor_
         stream, model = self._stream.absorb(old, X, weights, self.n_clusters)
         if model is None:
-            self._fit(stream.X, stream.weights)
+            self._fit(stream.X, stream.weights, rough=X.shape[0] < LARGE_BATCH)
             model = stream.numbered_as(self.predictor_, old)
         self._stream = stream
         self._adopt(model, X.dtype)
@@ -222,9 +222,11 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
                     f"{(self.n_clusters, X.shape[1])}; got {init.shape}."
                 )
         # With many clusters no restart is right throughout, and relocating centres does the work.
-        n_init = min(max(300 // self.n_clusters, 2), 10) if self.n_init == "auto" else self.n_init
+        is_auto, k = self.n_init == "auto", self.n_clusters
+        usual = min(300 // k, 10) if k < MANY_CLUSTERS else 1
+        n_init = n_runs or (usual if is_auto else int(self.n_init))
         schedule = Schedule(self.max_iter, self.tol, bool(self.accelerate))
-        return Plan(self.n_clusters, *self._rule(), init, n_runs or int(n_init), schedule)
+        return Plan(k, *self._rule(), init, n_init, schedule, relocates=is_auto)
 
     def _checked_space(self, X: Matrix, weights: Floats | None, cache: Cache) -> Space:
         if self._takes_features and isinstance(weights, np.ndarray) and not weights.all():

@@ -6,6 +6,7 @@ import numpy as np
 
 from kernelclust._utils.arrays import Bools, Floats, Ints
 from kernelclust._utils.sampling import some_rows
+from kernelclust.cmeans._loop import MANY_CLUSTERS
 from kernelclust.cmeans._rules import Hard, Rule
 from kernelclust.cmeans._spaces import Space
 
@@ -28,7 +29,10 @@ def diagnose(space: Space, rule: Rule, centres: Floats) -> Diagnosis:
     n_clusters = centres.shape[1]
     memberships = space.in_memory.distances(centres).astype(np.float64, copy=False)
     rule.share(memberships)
-    overlap = memberships @ memberships.mT
+    probe = memberships
+    if n_clusters >= MANY_CLUSTERS:  # each cluster's most typical row tells it from the others
+        probe = np.take_along_axis(memberships, memberships.argmax(axis=2)[:, None], axis=2)
+    overlap = probe @ probe.mT
     sizes = np.diagonal(overlap, axis1=1, axis2=2)
     total = sizes[:, :, None] + sizes[:, None, :]
     repeats = np.tril(total - 2 * overlap <= _ALIKE**2 * total, -1).any(axis=2)
