@@ -58,6 +58,7 @@ def test_sums_that_skip_negligible_weights_equal_the_product(dtype, error):
 
 def test_the_polish_takes_a_coreset_alike_on_dask_and_all_rows_at_a_low_tolerance(monkeypatch):
     monkeypatch.setattr(_fitting, "_ROWS_PER_CLUSTER", 40)
+    monkeypatch.setattr(_fitting, "_POLISH_ROWS", 0)
     X = normal(10_000, 3)
     model = FuzzyCMeans(100, m=1.2, random_state=0).fit(X)
     assert model.objective_ == pytest.approx(-model.score(X))

@@ -27,7 +27,8 @@ from kernelclust.cmeans._starts import Starts, drawn_starts, given_start, search
 _SAMPLE_TOL = 1e-3  # well within the error of sampling
 _ROUGH_TOL = 2e-2
 _FUZZY_STARTS = 3
-_ROWS_PER_CLUSTER = 250  # centres from so many rows have about 1 / 250 more scatter
+_POLISH_ROWS = 40_000
+_ROWS_PER_CLUSTER = 80  # a centre placed by n rows leaves about 1 / n more scatter
 
 
 @dataclass(frozen=True)
@@ -174,7 +175,7 @@ def _within_budget(space: Space, plan: Plan) -> Space:
     source, tol = space.large.source, plan.schedule.tol
     if not (plan.is_searched and plan.has_many_clusters and tol) or space.in_memory is space.large:
         return space
-    size = _ROWS_PER_CLUSTER * plan.n_clusters * max(1e-4 / tol, 1)
+    size = max(_POLISH_ROWS, _ROWS_PER_CLUSTER * plan.n_clusters) * max(1e-4 / tol, 1)
     if source.X.shape[0] < 2 * size:
         return space
     sample = draw_sample(source.X, source.weights, int(size))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelclust._utils.arrays import Floats
+from kernelclust._utils.arrays import Floats, Ints
 from kernelclust.cmeans._geometry import Geometry
 from kernelclust.cmeans._loop import MANY_CLUSTERS, Runs, Schedule, iterate
 from kernelclust.cmeans._rules import Hard
@@ -10,7 +10,7 @@ from kernelclust.cmeans._rules import Hard
 ROUGH = Schedule(max_iter=50, tol=5e-3)
 _TRIAL = Schedule(max_iter=12, tol=1e-2)
 _MOST_ROUNDS = 8  # of relocation, with many clusters
-_SPLIT_GAIN = 0.25  # of a cluster's cost: a centre is spare if its rows would lose less than that
+_LEAST_MOVE_GAIN = 0.25  # of an average cluster's cost, for each move, to earn another round
 _CLOSE = 0.1  # of the cost of one average cluster
 
 
@@ -44,7 +44,7 @@ def _relocate(geometry: Geometry, best: Runs) -> Runs:
         gain = n_clusters * (best.cost[0] - trial.cost[0]) / best.cost[0]  # in average clusters
         if gain > 1e-3:
             best = trial
-        if gain < (_SPLIT_GAIN * n_moved if is_many else 0.02):
+        if gain < (_LEAST_MOVE_GAIN * n_moved if is_many else 0.02):
             break
     return best
 
@@ -58,8 +58,7 @@ def _relocations(geometry: Geometry, centres: Floats) -> tuple[Floats, int]:
     near, weights = geometry.two_nearest(centres), geometry.weights
     n_clusters, labels, runner_up, loss = centres.shape[1], near.first, near.second, near.distance
     use = np.bincount(labels, weights * (near.second_distance - loss), n_clusters)
-    costs = np.bincount(labels, weights * loss, n_clusters)
-    costly = np.argsort(-costs, kind="stable")
+    costly = np.argsort(-np.bincount(labels, weights * loss, n_clusters), kind="stable")
     by_loss = np.argsort(loss, kind="stable")
     farthest = np.zeros(n_clusters, np.intp)
     farthest[labels[by_loss]] = by_loss
@@ -70,27 +69,51 @@ def _relocations(geometry: Geometry, centres: Floats) -> tuple[Floats, int]:
         if cluster not in heirs:
             spare.append(cluster)
             heirs.add(int(np.bincount(runner_up[labels == cluster], minlength=1).argmax()))
+    if n_clusters >= MANY_CLUSTERS:
+        crowded = costly[: n_clusters // 4]
+        gains = np.zeros(n_clusters)
+        gains[crowded] = _split_gains(geometry, centres[0], crowded, farthest)
+        old, new = np.array(spare), np.argsort(-gains, kind="stable")
+        count = np.count_nonzero(use[old] < gains[new[: len(old)]])
+        old = old[: np.clip(count, 1, n_clusters // 8)]
+        new = new[~np.isin(new, old)][: len(old)]
+        return _split(geometry, centres[0], old, new, farthest), len(old)
+
     plans = [[(old, new)] for old in spare[:2] for new in costly[costly != old][:2]]
     pairs = list(zip(spare, costly[~np.isin(costly, spare)], strict=False))
-    plans += [pairs[:size] for size in (2, 4, 16, 64) if len(pairs) >= max(size, 4)]
-    if n_clusters >= MANY_CLUSTERS:
-        # Half of the centres are listed as spare, but a costly one that stays can still be split.
-        free = costly[~np.isin(costly, spare[: n_clusters // 8])]
-        pairs = list(zip(spare[: n_clusters // 8], free, strict=False))
-        plans = [[(a, b) for a, b in pairs if use[a] < _SPLIT_GAIN * costs[b]] or pairs[:1]]
-    elif n_clusters > 32:
+    plans += [pairs[:size] for size in (2, 4, 16) if len(pairs) >= max(size, 4)]
+    if n_clusters > 32:
         plans = plans[:1] + plans[4:]
-
-    trials = centres.repeat(len(plans), axis=0)
-    for trial, plan in zip(trials, plans, strict=True):
-        old, new = np.transpose(plan)
-        # A centre put on a row would win that row alone where there are many columns.
-        nudge = 0.01 * (geometry.at(farthest[new][None])[0] - trial[new])
-        trial[old] = trial[new] + nudge
-        trial[new] -= nudge
-    if n_clusters >= MANY_CLUSTERS:
-        return trials, len(plans[0])
+    trials = [
+        _split(geometry, centres[0], old, new, farthest) for old, new in map(np.transpose, plans)
+    ]
     # A lone far row is better served by a centre of its own than by a split.
     lone = centres.copy()
     lone[0, spare[0]] = geometry.at((weights * loss).argmax().reshape(1, 1))[0, 0]
-    return np.concatenate([trials, lone]), max(map(len, plans), default=1)
+    return np.concatenate([*trials, lone]), max(map(len, plans), default=1)
+
+
+def _split(geometry: Geometry, centres: Floats, old: Ints, new: Ints, farthest: Ints) -> Floats:
+    """One run, in which the centres `old` share the clusters `new` with their own centres."""
+    # A centre put on a row would win that row alone where there are many columns.
+    nudge = 0.01 * (geometry.at(farthest[new][None])[0] - centres[new])
+    trial = centres.copy()
+    trial[old], trial[new] = centres[new] + nudge, centres[new] - nudge
+    return trial[None]
+
+
+def _split_gains(geometry: Geometry, centres: Floats, clusters: Ints, farthest: Ints) -> Floats:
+    """What one update gains if each of `clusters` has a second centre.
+
+    A cluster's cost is a poor guide: no split lowers the part that a low rank leaves out.
+    """
+    added = len(centres) + np.arange(len(clusters))
+    start = _split(
+        geometry, np.concatenate([centres, centres[clusters]]), added, clusters, farthest
+    )
+    step = geometry.step(start, Hard())
+    apart = geometry.rescale(
+        abs(geometry.norms(step.centres[:, added] - step.centres[:, clusters]))
+    )
+    one, other = step.mass[0, added], step.mass[0, clusters]
+    return np.asarray(apart[0] * one * other / np.maximum(one + other, 1e-300))
