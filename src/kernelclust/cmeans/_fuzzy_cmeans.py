@@ -126,8 +126,8 @@ class FuzzyCMeans(FuzzyClusterer):
     init : {"k-means++", "random-rows", "random-memberships"} or array, default="k-means++"
         An array of shape (n_clusters, n_columns) gives the starting centres and their order.
     n_init : int or "auto", default="auto"
-        The number of starts: 10, or fewer past 30 clusters. With more than one k-means++ start,
-        each is first run as hard k-means, and misplaced centres of the best are relocated.
+        The number of starts: 10, or fewer past 30 clusters. Unless it is given as 1, each
+        k-means++ start first runs as hard k-means, and misplaced centres of the best are relocated.
     max_iter : int, default=300
     tol : float, default=1e-4
         Stop once no centre moves by more than this share of its distance to the next one.
