@@ -82,7 +82,7 @@ def test_one_long_blob_gives_no_evidence_of_clusters(run, flags):
 
 def test_a_handful_of_rows_is_not_called_one_group(run):
     Path("few.csv").write_text("height,mass\n160,55\n162,57\n190,95\n188,92\n191,99\n")
-    assert "In only 5 rows" in run("cluster", "few.csv", "--out", "result").out
+    assert "Too few rows to tell" in run("cluster", "few.csv", "--out", "result").out
 
 
 def test_a_category_beside_noise_is_no_evidence_of_clusters(run):

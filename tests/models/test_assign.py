@@ -47,7 +47,7 @@ def test_the_training_rows_get_their_labels_again():
     pipeline = make_pipeline(TablePreparer(), FuzzyCMeans(3, random_state=0)).fit(TRAINING)
     result = Model.of(pipeline, TRAINING).assign(TRAINING)
     memberships = ["membership_0", "membership_1", "membership_2"]
-    assert list(result.table) == ["id", "cluster", *memberships, "unlike_any_cluster"]
+    assert list(result.table) == ["id", "cluster", *memberships, "confidence", "unlike_any_cluster"]
     np.testing.assert_array_equal(result.table["cluster"], pipeline[-1].labels_)
     np.testing.assert_allclose(result.table[memberships], pipeline[-1].memberships_, atol=1e-6)
     assert result.flags == ()
@@ -126,7 +126,7 @@ def test_the_hole_in_a_ring_is_unlike_any_cluster():
     assert fresh["confidence"].min() > 0.9
     strays = model.assign([[0, 0], [2.5, 0], [9, 9]]).table
     assert strays["unlike_any_cluster"].all()
-    assert strays["confidence"][1] == pytest.approx(0.5, abs=0.1)
+    assert strays["confidence"].max() < 0.1
 
 
 def test_wide_rows_are_not_all_unlike():

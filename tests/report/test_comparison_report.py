@@ -41,7 +41,9 @@ def test_other_rows_than_were_compared_are_refused(result):
 def test_every_form_of_a_comparison_shows_the_same_cells(result):
     report = kernelclust.comparison_report(result, BLOBS, CLASSES)
     shown = result.display().loc["Tuned on the labels, as in the paper (k=2)"]
-    cells = shown[shown["Method"] == "Ward"].iloc[0]["#":"Accuracy"]
+    cells = shown[shown["Method"] == "Ward"].iloc[0][
+        ["#", "Method", "ARI", "Errors", "NMI", "Entropy", "Accuracy"]
+    ]
     assert list(cells[:4]) == ["1", "Ward", "1.000±.00", "0.0±0.0"]
     for text in (str(result), str(report)):
         assert " ".join(cells) in " ".join(text.split())

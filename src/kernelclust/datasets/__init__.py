@@ -19,7 +19,7 @@ _ORIGINS = {
     "ecoli": "Ecoli, by K. Nakai and P. Horton, without its sequence names",
     "glass": "Glass Identification, by B. German and V. Spiehler, without its id",
     "lung": "Lung Cancer, by Z. Q. Hong, J. Y. Yang and S. Aeberhard, without its two columns "
-    "with gaps",
+    "with missing values",
 }
 
 NAMES = tuple(_ORIGINS)

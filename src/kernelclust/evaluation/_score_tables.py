@@ -18,6 +18,7 @@ SCORE_TITLES = {
     "ari": "ARI",
     "criterion": "Criterion",
 }
+_SILHOUETTE = "Silhouette: how much nearer rows are to their own cluster than to the next, up to 1."
 VERDICT_KEY = (
     "Exact: the median run has the paper's errors, NMI and entropy.",
     "Degenerate: not exact, and the paper's parameters give flat or tied memberships.",
@@ -45,7 +46,7 @@ def by_dataset(table: pd.DataFrame, *remark_columns: str) -> list[dict[str, Any]
 
 
 def rankings(dataset: Record, ranked_by: str) -> list[TextTable]:
-    """With labels, the methods tuned on them and then without them; else only the latter."""
+    """With labels, the methods tuned without them and then on them; else only the former."""
     rows, silhouette = dataset["methods"], figure("Silhouette", "silhouette", score)
     if ranked_by == "criterion":
         caption = "Ranked by the label-free criterion; higher is better."
@@ -58,16 +59,20 @@ def rankings(dataset: Record, ranked_by: str) -> list[TextTable]:
     tuned = _ranking(rows, "", scores, "on the labels, as in the paper", caption)
     scores = [*(_mean(name, "free_") for name in dict.fromkeys([ranked_by, "errors"])), silhouette]
     free = _ranking(rows, "free_", scores, "without the labels", "What you would get in practice.")
-    return [tuned, replace(free, notes=dataset["remarks"])]
+    return [free, replace(tuned, notes=dataset["remarks"])]
 
 
 def legend(ranked_by: str) -> str:
     text = "Mean ± standard deviation over the runs. ≈ marks a rank within noise of the best."
     if ranked_by == "criterion":
-        return text
+        return (
+            f"{text} Criterion: agreement with the partitions that best follow dips in density, "
+            f"up to 1. {_SILHOUETTE}"
+        )
     return (
         f"{text} Errors: rows outside their cluster's main class. Entropy: of the classes given "
-        "the clusters; lower is better. NMI and ARI: 1 is a perfect match."
+        "the clusters; lower is better. NMI and ARI: 1 is a perfect match, and an ARI of 0 is "
+        f"chance. {_SILHOUETTE}"
     )
 
 

@@ -44,7 +44,8 @@ def _flags(column: Column, contents: dict[str, Content], n_before: int) -> Itera
         return
     missing_before = min(1.0, column.n_missing / n_before)
     if missing.mean() - missing_before > min(0.9, _tolerance(n_before, len(missing))):
-        message = f"{name!r} is empty in {missing.mean():.0%} of rows; it was {missing_before:.0%}."
+        share = f"{missing.mean():.0%} of rows; it was {missing_before:.0%}"
+        message = f"{name!r} has a missing value in {share}."
         yield Flag(name, "gaps", message)
     if not n_now:
         return

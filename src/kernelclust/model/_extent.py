@@ -48,10 +48,10 @@ class Extent:
         return cls(np.concatenate(patches), starts, np.array(list(members)), np.array(reach))
 
     def judge(self, X: Matrix, labels: Ints) -> tuple[Bools, Floats]:
-        """Whether each row is out of every cluster's reach, and the confidence in its label.
+        """Whether each row is out of every cluster's reach, and how near it is to its own.
 
-        The confidence is 0.5 for a row as near to another cluster as to its own, and tends to 1
-        as the others recede. It is 0 for noise and in clusters that are too small to describe.
+        The latter is the confidence in files of version 1: 0.5 for a row as near to another cluster
+        as to its own, 1 as the others recede, and 0 for noise and in very small clusters.
         """
         to_patches = DistancesTo(self.patches)
         unlike, confidence = np.empty(X.shape[0], bool), np.empty(X.shape[0])

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from kernelclust._numerics.coordinates import InCoordinates
 from kernelclust._numerics.predictors import Predictor
 from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.parameters import parameter
@@ -18,8 +19,10 @@ from kernelclust.io._read_table import read_table
 from kernelclust.io._spelling import key, listed, match_names, unique_names
 from kernelclust.model._drift import Flag, find_flags
 from kernelclust.model._extent import Extent
+from kernelclust.model._neighbour_support import NeighbourSupport
 from kernelclust.preprocessing._recipe import Prepared, Recipe
 from kernelclust.preprocessing._table_preparer import TablePreparer
+from kernelclust.selection._posterior import Posterior, with_missing_values
 
 _DECIMALS = 6
 
@@ -32,8 +35,9 @@ class Assignment:
     ----------
     table : pandas.DataFrame
         A row per input row, in order: the id columns, `cluster` (-1 for noise, missing for a row
-        with no values), `cluster_name` if clusters were named, `membership_0` and so on or
-        `confidence`, and `unlike_any_cluster`.
+        with no values), `cluster_name` if clusters were named, `membership_0` and so on if
+        the method has memberships, `confidence`, which is the chance that the row belongs to its
+        cluster, and `unlike_any_cluster`.
     flags : tuple of Flag
         The columns that are missing, have drifted, or hold unseen categories.
     source : Table or None
@@ -64,6 +68,7 @@ class Model:
     extent: Extent | None = None
     dialect: Dialect | None = None
     names: tuple[str, ...] = ()  # the user's, by cluster number; empty for a cluster without one
+    posterior: Posterior | None = None  # for a predictor that has none of its own
 
     @classmethod
     def build(
@@ -77,13 +82,14 @@ class Model:
     ) -> "Model":
         """From a rule, and the features and clusters of the training rows or a sample of them."""
         recipe = preparer.recipe_ if preparer else None
-        return cls(predictor, X.shape[1], (), recipe, Extent.fit(X, np.asarray(labels)), dialect)
+        return cls(predictor, X.shape[1], (), recipe, None, dialect)._knowing(X, np.asarray(labels))
 
     @classmethod
     def of(cls, fitted: Any, data: Any = None) -> "Model":
         """From a fitted estimator, or a pipeline of a `TablePreparer` and an estimator.
 
-        With its training rows as `data`, the model can also mark rows unlike any cluster.
+        With its training rows as `data`, the model also gives a confidence, and marks rows unlike
+        any cluster.
         """
         steps = [step for _, step in fitted.steps] if isinstance(fitted, Pipeline) else [fitted]
         *before, estimator = (step for step in steps if step not in (None, "passthrough"))
@@ -104,7 +110,18 @@ class Model:
         if data is None:
             return model
         X = model._features(data)
-        return replace(model, extent=Extent.fit(X, model.predictor.labels(X)))
+        return model._knowing(X, model.predictor.labels(X))
+
+    def _knowing(self, X: Matrix, labels: Ints) -> "Model":
+        has_own = self._own_confidence(X[:1]) is not None
+        posterior = None if has_own else Posterior.fit(self._coordinates(X), labels)
+        return replace(self, extent=Extent.fit(X, labels), posterior=posterior)
+
+    def _coordinates(self, X: Matrix) -> Matrix:
+        return self.predictor.coordinates(X) if isinstance(self.predictor, InCoordinates) else X
+
+    def _own_confidence(self, X: Matrix) -> Floats | None:
+        return self.predictor.confidence(X) if hasattr(self.predictor, "confidence") else None
 
     @property
     def holds_rows(self) -> bool:
@@ -152,7 +169,8 @@ class Model:
             return Assignment(self.label_table(rows, self.predictor.labels(rows.X)), flags, source)
         # Predictors need a row, and the table needs its columns.
         origin = np.zeros((1, self.n_features))
-        table = self.label_table(replace(rows, X=origin), self.predictor.labels(origin))
+        rows = replace(rows, X=origin, known_share=None)
+        table = self.label_table(rows, self.predictor.labels(origin))
         return Assignment(table, flags, source)
 
     def label_table(
@@ -169,14 +187,22 @@ class Model:
             results["cluster_name"] = names.reindex(labels).array
         if memberships is None:
             memberships = self.predictor.memberships(rows.X)
-        if confidence is None and hasattr(self.predictor, "confidence"):
-            confidence = self.predictor.confidence(rows.X)
+        if self.posterior:
+            confidence = self.posterior.confidence(self._coordinates(rows.X), labels)
+        elif confidence is None:
+            confidence = self._own_confidence(rows.X)
+        is_version_1 = isinstance(self.predictor, NeighbourSupport)
+        known = rows.known_share
+        if confidence is not None and known is not None and self.extent and not is_version_1:
+            confidence = with_missing_values(confidence, known, len(self.extent.clusters))
         unlike, nearness = self.extent.judge(rows.X, labels) if self.extent else (None, None)
         if memberships is not None:
             for cluster, column in enumerate(memberships.T):
                 results[f"membership_{cluster}"] = column.round(_DECIMALS)
-        elif (best := nearness if confidence is None else confidence) is not None:
-            results["confidence"] = best.round(_DECIMALS)
+        elif confidence is None:  # as in files of version 1
+            confidence = nearness
+        if confidence is not None:
+            results["confidence"] = confidence.round(_DECIMALS)
         if unlike is not None:
             results["unlike_any_cluster"] = unlike
 

@@ -29,9 +29,9 @@ class NeighbourSupport:
     def memberships(self, X: Matrix) -> None:
         return None
 
-    def confidence(self, X: Matrix, labels: Ints | None = None) -> Floats:
+    def confidence(self, X: Matrix) -> Floats:
         """The mean support for each row's cluster among the nearest sample rows."""
-        labels = self.labels(X) if labels is None else labels
+        labels = self.labels(X)
         if self.support.shape[1] == 1:
             return np.ones(len(labels))
         nearest = nearest_neighbours(self.rows, X, _NEIGHBOURS)[1]

@@ -40,6 +40,7 @@ def cluster_cards(clustering: Clustering) -> list[dict[str, Any]]:
             "share": size / total,
             "stability": jaccard.get(cluster),
             "steadiness": steadiness(jaccard.get(cluster)),
+            "separated": clustering.checks.separated.get(cluster, False),
             **counts.loc[cluster].to_dict(),
             **(described.get(cluster) or _portrait("")),
         }

@@ -40,7 +40,6 @@ from kernelclust.report._folder import (
 )
 from kernelclust.report._report import Report
 from kernelclust.selection._auto_cluster import AutoCluster
-from kernelclust.selection._structure_test import structure_test
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -51,7 +50,7 @@ class Segmentation(Report):
     ----------
     labels : pandas.DataFrame
         What labels.csv holds: for each input row, in order, its ids, its `cluster`, its
-        memberships or confidence, and whether it is `unlike_any_cluster`.
+        memberships if any, its `confidence`, and whether it is `unlike_any_cluster`.
     profile : pandas.DataFrame
         What profile.csv holds: a line for each mean, total and share of each `column`, clustered
         or not, with its figure in `cluster_0` and so on, and in `all` rows.
@@ -217,10 +216,7 @@ def segment(request: Request, announce: Announce = lambda step: None) -> Segment
     # Refits from the earlier centres would call any clusters stable. The checks make a new
     # estimator for a fit of more rows than they have.
     checked = replace(fit, n_fitted=len(rows.X) + 1) if earlier else fit
-    checks = run_checks(afresh, rows.X, checked, announce)
-    if space.tested_rows is not space.rows:
-        structure = structure_test(space.tested_rows, request.seed, metric="euclidean")
-        checks = replace(checks, structure=structure)
+    checks = run_checks(afresh, space, checked, announce, rows.missing)
 
     announce("Describing the clusters")
     columns = readable_columns(source, rows)

@@ -11,14 +11,18 @@ import pandas as pd
 from kernelclust._utils.wording import listed
 from kernelclust.evaluation._comparison import Comparison
 from kernelclust.evaluation._problems import named_data
+from kernelclust.evaluation._ranks import friedman_test, shared_ranks
 from kernelclust.evaluation._score_tables import SCORE_TITLES, by_dataset
 from kernelclust.io._writing import write_csv
 from kernelclust.pipeline._commands import cluster_commands
+from kernelclust.pipeline._verdict import UNSURE_HEADLINES, table_sentence
 from kernelclust.report._agreement import agreement
 from kernelclust.report._folder import RESULTS_FILE
 from kernelclust.report._report import Report
 from kernelclust.report._summary import repeatable, summary_of
 from kernelclust.selection._structure_test import structure_test
+
+_NEAR_CHANCE = 0.2  # an adjusted Rand index
 
 
 def comparison_report(
@@ -53,8 +57,8 @@ def comparison_report(
         )
         dataset["commands"] = cluster_commands(dataset, rerun)
     verdict, friedman = _verdict(result), result.friedman
-    if not result.has_labels:
-        verdict = _tested_for_structure(verdict, data)
+    if result.table["rank"].notna().any():
+        verdict = _qualified(verdict, result, data)
     summary = summary_of(
         "compare",
         verdict=verdict,
@@ -84,18 +88,32 @@ def _draw(result: Comparison, data: Mapping[str, tuple[Any, Any]]) -> dict[str, 
     return {name: gallery(name, *data[name], result, result) for name in data}
 
 
-def _tested_for_structure(
-    verdict: dict[str, Any], data: Mapping[str, tuple[Any, Any]]
+def _qualified(
+    verdict: dict[str, Any], result: Comparison, data: Mapping[str, tuple[Any, Any]]
 ) -> dict[str, Any]:
-    """Without labels, some method would lead even on pure noise."""
-    uniform = [name for name, (X, _) in data.items() if not structure_test(X).has_clusters]
-    if not uniform:
-        return verdict
-    reason = f"{listed(uniform)}: no gaps between groups, so only ways of slicing are ranked."
-    verdict = verdict | {"reasons": [reason, *verdict["reasons"]]}
-    if len(uniform) < len(data):
-        return verdict
-    return verdict | {"level": "none", "headline": "No evidence of clusters"}
+    """Some method leads even on pure noise, or where none comes near the classes."""
+    reasons, headlines = [], []
+    for name, rows in result.table.groupby("dataset", sort=False):
+        prefix, test = f"{name}: " * (len(data) > 1), structure_test(data[str(name)][0])
+        headline = UNSURE_HEADLINES.get(test.verdict)
+        if headline:
+            reasons.append(prefix + table_sentence(asdict(test) | {"verdict": test.verdict}))
+        if result.has_labels:  # classes that a method finds are worth ranking by, even without dips
+            best = rows["ari"].max()
+            headline = "Every method is near chance" if best < _NEAR_CHANCE else None
+            if headline:
+                reasons.append(
+                    f"{prefix}No method finds the classes, even when tuned on them: the best ARI "
+                    f"is {best:z.2f}, where 0 is chance and 1 is a perfect match."
+                )
+        headlines.append(headline)
+    if not all(headlines):
+        return verdict | {"reasons": [*verdict["reasons"], *reasons]}
+    if not result.has_labels:
+        reasons.append("The ranking may therefore be one of ways to slice a single group.")
+    headline = headlines[0] if len(set(headlines)) == 1 else "No clear evidence of clusters"
+    level = "none" if headline.startswith(("No ", "Every")) else "mixed"
+    return {"level": level, "headline": headline, "reasons": [*reasons, *verdict["reasons"]]}
 
 
 def _verdict(result: Comparison) -> dict[str, Any]:
@@ -105,16 +123,14 @@ def _verdict(result: Comparison) -> dict[str, Any]:
         return {"level": "none", "headline": "Every method failed", "reasons": reasons}
     if table["dataset"].nunique() > 1:
         return _verdict_over_datasets(result)
-    leaders, reason = _leaders(table, "", result.score)
+    leaders, reason = _leaders(table, "free_" * result.has_labels, result.score)
     headline = f"{leaders[0]} does best"
     if len(leaders) > 1:
         who = listed(leaders) if len(leaders) <= 3 else f"{len(leaders)} of {len(table)} methods"
         headline = f"{who} share the lead"
     if result.has_labels:
-        free_leaders, free_reason = _leaders(table, "free_", result.score)
-        reasons = [f"Tuned on the labels, {reason}", f"Tuned without them, {free_reason}"]
-        if set(free_leaders) != set(leaders):
-            headline += ", given the labels"
+        tuned = _leaders(table, "", result.score)[1]
+        reasons = [f"Tuned without the labels, {reason}", f"Tuned on them, {tuned}"]
     else:
         reasons = [reason, "The methods were ranked without labels, by AutoCluster's criterion."]
     return {"level": "good", "headline": headline, "reasons": reasons}
@@ -133,18 +149,18 @@ def _leaders(table: pd.DataFrame, prefix: str, score: str) -> tuple[list[str], s
 
 
 def _verdict_over_datasets(result: Comparison) -> dict[str, Any]:
-    ranks, test = result.mean_ranks["rank"], result.friedman
+    column = "free_rank" if result.has_labels else "rank"
+    ranks, test = result.mean_ranks[column], friedman_test(shared_ranks(result.table, column))
     if test is None:
         reasons = ["A test needs two methods that ran on every data set."]
         return {"level": "mixed", "headline": "No ranking over the data sets", "reasons": reasons}
     leaders = listed(list(ranks.index[ranks == ranks.min()]))
-    tuning = "Tuned on the labels" if result.has_labels else "Tuned without labels"
     differ = test.p_value < 0.05
     return {
         "level": "good" if differ else "mixed",
         "headline": f"Best on average: {leaders}" if differ else "No method wins overall",
         "reasons": [
-            f"{tuning}, the best mean rank is {ranks.min():.1f} ({leaders}).",
+            f"Tuned without labels, the best mean rank is {ranks.min():.1f} ({leaders}).",
             f"The ranks differ {'more' if differ else 'no more'} than chance would make them "
             f"(Friedman test, p = {test.p_value:.2g}).",
         ],

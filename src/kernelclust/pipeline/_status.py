@@ -9,7 +9,7 @@ from kernelclust._utils.arrays import Floats
 from kernelclust._utils.labels import NOISE
 
 STATUSES = ("core", "border", "outlying")
-_LEAST_CORE_CONFIDENCE = 2 / 3  # its own cluster is twice as likely as the next
+_LEAST_CORE_CONFIDENCE = 2 / 3  # its own cluster is twice as likely as not
 
 
 def statuses(labels: pd.DataFrame) -> pd.DataFrame:
@@ -38,7 +38,7 @@ def row_totals(counts: pd.DataFrame, n_rows: int) -> dict[Any, Any]:
 
 
 def _confidence(labels: pd.DataFrame) -> Floats:
-    """The method's own, or else the largest membership as a share of the two largest."""
+    """With a model of version 1, it may be the largest membership over the two largest."""
     if "confidence" in labels:
         return labels["confidence"].to_numpy(float, na_value=np.nan)
     first, second = np.zeros((2, len(labels)))

@@ -1,5 +1,6 @@
 """The summary of one clustering."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -49,11 +50,14 @@ def summarise(
         structure={
             "has_clusters": checks.structure.has_clusters,
             "p_value": checks.structure.p_value,
+            "verdict": checks.structure.verdict,
+            "evidence": checks.structure.evidence,
         },
         checks={
             "n_rows": len(checks.sample),
             "n_repeats": checks.n_repeats,
             "silhouette": checks.silhouette,
+            "choice": checks.choice and asdict(checks.choice),
         },
         label=None,
         clusters=cards,
@@ -173,6 +177,13 @@ def _notes(clustering: Clustering, n_clusters: int, n_empty: int) -> list[str]:
     notes = list(clustering.fit.notes)
     if n_empty:
         notes.append(f"Rows with no value in any used column, and so no cluster: {n_empty:,}.")
+    known = clustering.rows.known_share
+    if n_clusters > 1 and known is not None and (n_thin := (known < 0.5).sum()):
+        among = f" among {len(known):,} sampled" * bool(clustering.source.n_elsewhere)
+        notes.append(
+            f"Rows with most of their values missing{among}: {n_thin:,}. That is too little to "
+            "place them, so their confidence is low."
+        )
     if n_clusters > 1 and len(clustering.rows.X) > (most := most_rows(clustering)):
         notes.append(f"The medians and shares of traits come from samples of up to {most:,} rows.")
     if n_clusters > MOST_DESCRIBED:

@@ -1,7 +1,6 @@
 """The sentences that open and close the report of a clustering."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 from kernelclust import __version__
@@ -12,7 +11,22 @@ from kernelclust.report._summary import Summary
 # The usual reading of the mean Jaccard score (Hennig 2007).
 _STABLE, _DOUBTFUL = 0.75, 0.6
 _NEARLY_ALL = 0.95
-_FEW_ROWS = 30
+_MOST_LISTED = 12
+_RETURNS = 2 / 3  # the share of repeats from which the whole choice counts as coming back
+_TABLE_SENTENCES = {
+    "evidence of clusters": "The table holds groups: its density dips between them, more deeply "
+    "than chance would make it",
+    "classes": "The table holds groups: its values go together in a way that no sliding scale "
+    "explains",
+    "borderline": "The evidence that the table holds groups is borderline",
+    "too few rows to tell": "The table has too few rows to tell groups from chance",
+    "no evidence of clusters": "The table shows no more structure than one group can by chance",
+}
+UNSURE_HEADLINES = {
+    "borderline": "Borderline evidence of clusters",
+    "too few rows to tell": "Too few rows to tell clusters from chance",
+    "no evidence of clusters": "No evidence of clusters",
+}
 _ROLE_WORDS = {"number": "numeric", "category": "categorical"}
 
 
@@ -24,63 +38,115 @@ def steadiness(jaccard: float | None) -> str:
 
 def verdict(summary: Summary) -> dict[str, Any]:
     """A `level` (good, mixed or none), a `headline` and the `reasons` for it."""
-    cards, has_clusters = summary["clusters"], summary["structure"]["has_clusters"]
-    shaky = [card["cluster"] for card in cards if card["steadiness"] != "stable"]
-    if not has_clusters:
-        level, headline = "none", "No evidence of clusters"
-        reasons = ["The rows look like one group: no gap between them is deeper than chance makes."]
-        if (n_rows := summary["rows"]["clustered"]) < _FEW_ROWS:
-            reasons = [f"In only {n_rows} rows, even real groups are hard to tell from chance."]
-        if len(cards) > 1:
-            reasons.append(
-                f"The rows were still cut into {len(cards)} groups, which may be handy slices but "
-                "should not be read as natural kinds."
-            )
-    elif len(cards) < 2:
-        level, headline = "mixed", "The method did not split the rows"
-        reasons = ["The data do show gaps, so another method or number of clusters may find them."]
-    elif (largest := max(card["share"] for card in cards)) > _NEARLY_ALL:
-        level, headline = "mixed", "Nearly all rows fall in one cluster"
-        reasons = [
-            f"It holds {percent(largest)} of them. The others are rare groups or stray rows; if "
-            "you expected more, try another method or number of clusters.",
-            _stability(cards, shaky),
-        ]
-    elif not summary["checks"]["n_repeats"]:
-        level, headline = "mixed", f"{len(cards)} clusters, of unknown stability"
-        reasons = ["The data show gaps, but too few rows differ to test the clusters on a part."]
-    else:
-        level = "mixed" if shaky else "good"
-        headline = _headline(len(cards), len(shaky))
-        reasons = ["The data show real gaps between groups of rows.", _stability(cards, shaky)]
+    cards, structure = summary["clusters"], summary["structure"]
+    level, headline = _headline(summary)
     if summary["warnings"] and level == "good":
         level, headline = "mixed", f"{len(cards)} clusters, from a fit that gave a warning"
-    if has_clusters and len(cards) > 1:
-        reasons.append(_statuses(summary["rows"]))
-    if label := summary["label"]:
+    reasons = [table_sentence(structure)]
+    if len(cards) < 2:
+        if structure["has_clusters"]:
+            reasons.append("Another method or number of clusters may find the groups.")
+        return {"level": level, "headline": headline, "reasons": reasons}
+    if (largest := max(card["share"] for card in cards)) > _NEARLY_ALL:
         reasons.append(
-            f"Agreement with {label['column']}, which played no part in the clustering, is "
-            f"{label['adjusted_rand']:.2f} (adjusted Rand index: 1 is perfect, 0 is chance)."
+            f"One cluster holds {percent(largest)} of the rows. The others are rare groups or "
+            "stray rows; if you expected more, try another method or number of clusters."
         )
-    return {"level": level, "headline": headline, "reasons": reasons}
+    reasons += [_separation(summary), _stability(summary)]
+    if summary["checks"]["choice"]:
+        reasons.append(_choice(summary))
+    return {"level": level, "headline": headline, "reasons": [*reasons, _statuses(summary["rows"])]}
 
 
-def _headline(n_clusters: int, n_shaky: int) -> str:
-    if not n_shaky:
-        return f"{n_clusters} stable clusters"
-    if n_shaky == n_clusters:
-        return f"{n_clusters} clusters, none of them stable"
-    return f"{n_clusters} clusters, {n_clusters - n_shaky} of them stable"
+def table_sentence(structure: dict[str, Any]) -> str:
+    """What the structure test says. It does not depend on the clusters."""
+    found, p_value = structure["verdict"], structure["p_value"]
+    by_classes = found not in UNSURE_HEADLINES and structure["evidence"] == "classes"
+    figure = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
+    return f"{_TABLE_SENTENCES['classes' if by_classes else found]} ({figure})."
 
 
-def _stability(cards: Sequence[object], shaky: Sequence[int]) -> str:
-    again = "when random parts of the table are clustered afresh"
+def _headline(summary: Summary) -> tuple[str, str]:
+    cards, k = summary["clusters"], len(summary["clusters"])
+    n_stable = sum(card["steadiness"] == "stable" for card in cards) * (k > 1)
+    n_separated = sum(card["separated"] for card in cards)
+    if headline := UNSURE_HEADLINES.get(found := summary["structure"]["verdict"]):
+        if n_stable == k > 1:
+            return (
+                "mixed",
+                f"{headline}{';' if found == 'borderline' else ', but'} {k} reproducible segments",
+            )
+        return "none" if found == "no evidence of clusters" else "mixed", headline
+    if k < 2:
+        return "mixed", "The method did not split the rows"
+    if max(card["share"] for card in cards) > _NEARLY_ALL:
+        return "mixed", "Nearly all rows fall in one cluster"
+    if not summary["checks"]["n_repeats"]:
+        return "mixed", f"{k} clusters, of unknown stability"
+    if n_stable < k:
+        return "mixed", f"{k} clusters, {n_stable or 'none'} of them stable"
+    headline = f"{k} stable clusters" if n_separated else f"{k} reproducible segments"
+    if 0 < n_separated < k:
+        headline += f", {n_separated} of them separated"
+    if doubt := _doubt(summary):
+        return "mixed", f"{headline}; {doubt} is in doubt"
+    return "good" if n_separated == k else "mixed", headline
+
+
+def _doubt(summary: Summary) -> str | None:
+    """The part of the choice that does not come back."""
+    if not (choice := summary["checks"]["choice"]):
+        return None
+    counts = choice["n_clusters"]
+    if counts.count(summary["n_clusters"]) < _RETURNS * len(counts):
+        return "their number"
+    return "the choice of method" if choice["n_same"] < _RETURNS * len(counts) else None
+
+
+def _separation(summary: Summary) -> str:
+    cards, by_classes = summary["clusters"], summary["structure"]["evidence"] == "classes"
+    joined = [card["cluster"] for card in cards if not card["separated"]]
+    parted = "few rows lie between it and" if by_classes else "a dip in density parts it from"
+    if not joined:
+        return f"Every cluster is separated: {parted} every other."
+    if len(joined) < len(cards):
+        which = _which(joined, "is", "are")
+        return f"{which} not separated. Each of the rest is: {parted} every other."
+    lack = "each runs into another" if by_classes else "no clear dip lies between each and the next"
+    return (
+        f"No cluster is separated: {lack}. Read them as segments, which can be useful though "
+        "their borders could lie elsewhere."
+    )
+
+
+def _stability(summary: Summary) -> str:
+    if not summary["checks"]["n_repeats"]:
+        return "Too few rows differ to cluster parts of the table afresh."
+    shaky = [card["cluster"] for card in summary["clusters"] if card["steadiness"] != "stable"]
+    again = "when the same method clusters random parts of the table"
     if not shaky:
         return f"Every cluster comes back {again}."
-    if len(shaky) == len(cards):
+    if len(shaky) == summary["n_clusters"]:
         return f"No cluster comes back reliably {again}."
-    which = f"Cluster {shaky[0]} does" if len(shaky) == 1 else f"Clusters {listed(shaky)} do"
-    return f"{which} not come back reliably {again}."
+    return f"{_which(shaky, 'does', 'do')} not come back reliably {again}."
+
+
+def _which(clusters: list[int], singular: str, plural: str) -> str:
+    if clusters[1:]:
+        return f"Clusters {listed(clusters, _MOST_LISTED)} {plural}"
+    return f"Cluster {clusters[0]} {singular}"
+
+
+def _choice(summary: Summary) -> str:
+    choice, doubt = summary["checks"]["choice"], _doubt(summary)
+    opening = f"{doubt.capitalize()} is in doubt" if doubt else "The whole choice comes back"
+    others = sorted({*choice["n_clusters"]} - {summary["n_clusters"]})
+    return (
+        f"{opening.replace('Their number', 'The number of clusters')}: choosing afresh on "
+        f"{choice['n_rows']:,} random rows gave much the same clusters in {choice['n_same']} of "
+        f"{len(choice['n_clusters'])} tries"
+        + (f"; it also gave {listed(others)} clusters." if others else ".")
+    )
 
 
 def _statuses(rows: dict[str, Any]) -> str:
@@ -91,7 +157,10 @@ def _statuses(rows: dict[str, Any]) -> str:
         verb = "is" if rows["outlying"] == 1 else "are"
         doubts.append(f"{rows['outlying']:,} {verb} unlike any cluster")
     core = percent(rows["core"] / rows["clustered"])
-    return f"{core} of the rows sit firmly in their cluster{'; ' * bool(doubts)}{listed(doubts)}."
+    return (
+        f"{core} of the rows sit firmly in their cluster, with a chance of at least 2 in 3 of "
+        f"belonging to it{'; ' * bool(doubts)}{listed(doubts)}."
+    )
 
 
 def methods_paragraph(summary: Summary) -> str:
@@ -110,8 +179,11 @@ def methods_paragraph(summary: Summary) -> str:
         if summary["candidates"]
         else f"The method was {method['name']}{parameters}.",
         f"The number of clusters was {'given' if method['k_given'] else 'chosen from the data'}.",
-        "The presence of clusters was tested against unimodal reference data, without using the "
-        f"clusters (p = {summary['structure']['p_value']:.2g}).",
+        "The presence of clusters was tested against simulated tables of one group, without using "
+        f"the clusters (p = {summary['structure']['p_value']:.2g}, the chance that one group shows "
+        "as much structure).",
+        "A row's confidence is the posterior probability of its cluster, with each cluster "
+        "modelled as a mixture of Gaussians.",
     ]
     if checks["n_repeats"]:
         sentences.append(

@@ -21,9 +21,19 @@ def clusters(summary: Summary) -> TextTable:
         *_SIZES,
         *[field("Name", "name")] * any(card["name"] for card in summary["clusters"]),
         figure("Stability", "stability", score),
+        figure("Separated", "separated", lambda separated: "yes" if separated else "no"),
         Column("What sets it apart from the other rows", _traits),
     ]
-    return TextTable("Clusters", "", columns, summary["clusters"])
+    return TextTable("Clusters", "", columns, summary["clusters"], notes=[cluster_key(summary)])
+
+
+def cluster_key(summary: Summary) -> str:
+    by_classes = summary["structure"]["evidence"] == "classes"
+    parted = "few rows lie between it and" if by_classes else "a dip in density parts it from"
+    return (
+        "Stability: a cluster's overlap with its match in refits, from 0 to 1; stable from 0.75. "
+        f"Separated: {parted} every other cluster."
+    )
 
 
 def runners_up(summary: Summary) -> str:

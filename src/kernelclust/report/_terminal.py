@@ -45,7 +45,9 @@ def _cluster(summary: Summary, roomy: bool) -> Parts:
         yield text(sentence)
     elif len(summary["other_k"]) > 1:
         depths = [f"k={row['n_clusters']} {score(row['valley'])}" for row in summary["other_k"]]
-        yield text(f"Depth of the gaps (0 to 1): {', '.join(depths)}")
+        yield text(
+            f"Dip in density between clusters (0 is none, 1 is empty space): {', '.join(depths)}"
+        )
     if summary["changes"]:
         yield table(tables.moves(summary["changes"]))
     yield bullets(summary["notes"])

@@ -31,6 +31,7 @@ _RIDGE = 1e-3  # as a share of the mean variance within patches
 _EM_STEPS = 30
 _EM_TOLERANCE = 3e-4
 _MOST_DRIFT = 0.01  # the share of a cluster's rows that EM may place firmly in others, on average
+_MOST_BLUR = 0.15  # in mean confidence; the slices of one Gaussian would blur without end
 _NEGLIGIBLE = 12.0  # in log density
 _BLOCK_CELLS = 2**19
 
@@ -95,9 +96,10 @@ class Posterior:
         patches = _fitted_patches(rows, labels, weights)
 
         # The background lies as far below a cluster's thinnest rows as those lie below its middle.
-        # Rows fit their own patch better than new ones will, by about dimensions^2 / rows.
+        # Rows fit their own patch and axes better than new ones will, the more so as they are few.
+        d, n_patches = rows.shape[1], np.bincount(patches.clusters)
+        optimism = d * (d * n_patches / np.bincount(labels) + min(X.shape[1] / len(rows), 4))
         thin, middle = _quantiles(patches.shares(rows, labels)[0], labels, [0.01, 0.5])
-        optimism = rows.shape[1] ** 2 * np.bincount(patches.clusters) / np.bincount(labels)
         backgrounds = thin - np.maximum(middle - thin, 5) - optimism
         centre = np.asarray(X.mean(axis=0, dtype=np.float64)).reshape(1, -1)
         squares = DistancesTo(centre)(X)[:, 0]
@@ -166,14 +168,18 @@ def _fitted_patches(rows: Floats, labels: Ints, weights: Floats) -> Patches:
         return float(np.mean(np.bincount(labels, own > 0.1) / np.bincount(labels)))
 
     _, shares, own = patches.shares(rows, labels)
-    least, places = agreement(own) - _MOST_DRIFT, nearby[labels]
+    least, least_mean, places = (
+        agreement(own) - _MOST_DRIFT,
+        own.mean() - _MOST_BLUR,
+        nearby[labels],
+    )
     for _ in range(_EM_STEPS):
         _, means, factors, constants = _gaussians(
             rows, places, shares * weights[:, None], len(clusters)
         )
         moved, before = replace(patches, means=means, factors=factors, constants=constants), own
         _, shares, own = moved.shares(rows, labels)
-        if agreement(own) < least:
+        if agreement(own) < least or own.mean() < least_mean:
             break
         patches = moved
         if abs(own - before).mean() < _EM_TOLERANCE:

@@ -5,4 +5,6 @@ from kernelclust.model._schema.records import Migrations, Stored, record
 
 RECORDS = {"numbered": Stored(Numbered, "rule", "numbers")}
 
-MIGRATIONS: Migrations = {1: {"model": lambda **fields: record("model", **fields, names=[])}}
+MIGRATIONS: Migrations = {
+    1: {"model": lambda **fields: record("model", **fields, names=[], posterior=None)}
+}

@@ -16,7 +16,15 @@ from kernelclust.svc._sphere import Sphere
 
 RECORDS = {
     "model": Stored(
-        Model, "predictor", "n_features", "feature_names", "recipe", "extent", "dialect", "names"
+        Model,
+        "predictor",
+        "n_features",
+        "feature_names",
+        "recipe",
+        "extent",
+        "dialect",
+        "names",
+        "posterior",
     ),
     "extent": Stored(Extent, "patches", "starts", "clusters", "reach"),
     "contours": Stored(Contours, "sphere", "anchors", "anchor_labels", "outlier_level"),
