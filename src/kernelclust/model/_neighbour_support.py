@@ -35,4 +35,5 @@ class NeighbourSupport:
         if self.support.shape[1] == 1:
             return np.ones(len(labels))
         nearest = nearest_neighbours(self.rows, X, _NEIGHBOURS)[1]
-        return np.minimum(self.support[nearest, labels[:, None]].mean(axis=1, dtype=float), 1)
+        support = self.support[nearest, labels[:, None]].mean(axis=1, dtype=float)
+        return np.asarray(np.minimum(support, 1))

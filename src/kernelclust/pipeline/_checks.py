@@ -31,7 +31,7 @@ _MOST_ALTERNATIVES = 6
 _FEW_MISSING = 0.1  # of a row's values
 _CHOICE_ROWS = 800
 _CHOICE_SHARE = 0.9
-_CHOICE_REPEATS = 3  # and two more, if they differ in their result
+_CHOICE_REPEATS = 3  # and two more, if they differ on a small table
 _CHOICE_ROWS_PER_CLUSTER = 40
 _SAME_PARTITION = 0.7  # an adjusted Rand index
 
@@ -142,7 +142,7 @@ def _repeated_choice(request: Request, X: Floats, labels: Ints) -> Choice | None
     asked = request.n_clusters if request.k_given else request.n_clusters or range(2, 2 * k + 3)
     counts, n_same = [], 0
     for repeat in range(_CHOICE_REPEATS + 2):
-        if repeat == _CHOICE_REPEATS and n_same in (0, repeat):
+        if repeat == _CHOICE_REPEATS and (n_same in (0, repeat) or size == _CHOICE_ROWS):
             break
         part = stratified_sample(labels, size, rng.permutation(len(X)))
         with suppress(ValueError):  # such as too few distinct rows

@@ -112,7 +112,7 @@ def _qualified(
     if not result.has_labels:
         reasons.append("The ranking may therefore be one of ways to slice a single group.")
     headline = headlines[0] if len(set(headlines)) == 1 else "No clear evidence of clusters"
-    level = "none" if headline.startswith(("No ", "Every")) else "mixed"
+    level = "none" if str(headline).startswith(("No ", "Every")) else "mixed"
     return {"level": level, "headline": headline, "reasons": [*reasons, *verdict["reasons"]]}
 
 

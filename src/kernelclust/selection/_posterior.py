@@ -122,7 +122,7 @@ class Posterior:
             return np.asarray(share * expit(logs - self.backgrounds[own]) / (1 + beyond**8))
 
         blocks = row_slices(X.shape[0], int(np.clip(_BLOCK_CELLS // X.shape[1], 1024, 8192)))
-        return np.concatenate(parallel_map(of_block, blocks)) * (codes != NOISE)
+        return np.where(codes == NOISE, 0.0, np.concatenate(parallel_map(of_block, blocks)))
 
 
 def with_missing_values(confidence: Floats, known_share: Floats, n_clusters: int) -> Floats:
