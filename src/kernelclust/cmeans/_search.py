@@ -10,7 +10,7 @@ from kernelclust.cmeans._rules import Hard
 ROUGH = Schedule(max_iter=50, tol=5e-3)
 _TRIAL = Schedule(max_iter=12, tol=1e-2)
 _MOST_ROUNDS = 8  # of relocation, with many clusters
-_LEAST_MOVE_GAIN = 0.25  # of an average cluster's cost, for each move, to earn another round
+_LEAST_PROMISE = 0.5  # of an average cluster's cost; a lesser move mends no merged groups
 _CLOSE = 0.1  # of the cost of one average cluster
 
 
@@ -39,21 +39,21 @@ def _relocate(geometry: Geometry, best: Runs) -> Runs:
     for _ in range(_MOST_ROUNDS if is_many else n_clusters - 1):
         if best.cost[0] <= 0:
             break
-        starts, n_moved = _relocations(geometry, best.centres)
+        starts, promise = _relocations(geometry, best.centres)
         trial = iterate(geometry, Hard(), starts, _TRIAL).best()
         gain = n_clusters * (best.cost[0] - trial.cost[0]) / best.cost[0]  # in average clusters
         if gain > 1e-3:
             best = trial
-        if gain < (_LEAST_MOVE_GAIN * n_moved if is_many else 0.02):
+        if gain < 0.02 or promise < _LEAST_PROMISE * best.cost[0] / n_clusters:
             break
     return best
 
 
-def _relocations(geometry: Geometry, centres: Floats) -> tuple[Floats, int]:
+def _relocations(geometry: Geometry, centres: Floats) -> tuple[Floats, float]:
     """Copies of one run in which the least useful centres split the most costly clusters.
 
-    Also the most centres that any copy moves. With many clusters there is one copy, which makes
-    all the moves that look worth making.
+    With many clusters there is one copy, which makes all the moves that look worth making, and
+    the number is what the best of them should gain. Otherwise it is infinite.
     """
     near, weights = geometry.two_nearest(centres), geometry.weights
     n_clusters, labels, runner_up, loss = centres.shape[1], near.first, near.second, near.distance
@@ -77,7 +77,7 @@ def _relocations(geometry: Geometry, centres: Floats) -> tuple[Floats, int]:
         count = np.count_nonzero(use[old] < gains[new[: len(old)]])
         old = old[: np.clip(count, 1, n_clusters // 8)]
         new = new[~np.isin(new, old)][: len(old)]
-        return _split(geometry, centres[0], old, new, farthest), len(old)
+        return _split(geometry, centres[0], old, new, farthest), gains[new[0]] - use[old[0]]
 
     plans = [[(old, new)] for old in spare[:2] for new in costly[costly != old][:2]]
     pairs = list(zip(spare, costly[~np.isin(costly, spare)], strict=False))
@@ -90,7 +90,7 @@ def _relocations(geometry: Geometry, centres: Floats) -> tuple[Floats, int]:
     # A lone far row is better served by a centre of its own than by a split.
     lone = centres.copy()
     lone[0, spare[0]] = geometry.at((weights * loss).argmax().reshape(1, 1))[0, 0]
-    return np.concatenate([*trials, lone]), max(map(len, plans), default=1)
+    return np.concatenate([*trials, lone]), np.inf
 
 
 def _split(geometry: Geometry, centres: Floats, old: Ints, new: Ints, farthest: Ints) -> Floats:
