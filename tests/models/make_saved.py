@@ -9,8 +9,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.neighbors import kneighbors_graph
 
 import kernelclust as kc
+from kernelclust._utils.arrays import dense
 from kernelclust.io._writing import write_csv
 from kernelclust.model._schema import FORMAT_VERSION
 
@@ -21,6 +24,11 @@ METHODS = {
     "kernel-low-rank": kc.KernelFuzzyCMeans(membership="entropy", sigma=2.0, rank=8),
     "kernel-metric": kc.KernelFuzzyCMeans(space="metric", sigma=2.0),
     "kernel-graph": kc.KernelKMeans(kernel="graph"),
+    "kernel-diffusion": kc.KernelKMeans(kernel="diffusion"),
+    "kernel-locality": kc.KernelKMeans(kernel="locality"),
+    "noise": kc.FuzzyCMeans(noise=True),
+    "possibilistic": kc.FuzzyCMeans(membership="possibilistic"),
+    "covariance": kc.FuzzyCMeans(covariance="full"),
     "contours": kc.SupportVectorClustering(),
     "medoids": kc.KMedoids(metric="manhattan"),
     "cure": kc.CURE(),
@@ -30,6 +38,13 @@ METHODS = {
     "mixture": "gaussian-mixture",
     "neighbours": "ward",
 }
+
+WORDS = [
+    ["nest", "eggs", "chick", "cliff", "ledge"],
+    ["diving", "fish", "surf", "shoal", "kelp"],
+    ["flying", "north", "flock", "wind", "high"],
+]
+PLAIN = {"na": ["-999"], "drop": ["latitude", "longitude", "hour", "song", "note"]}
 
 
 def write_birds(path, n_rows, seed):
@@ -41,7 +56,14 @@ def write_birds(path, n_rows, seed):
         "wing": rng.normal(18 + 4 * kind, 0.6),
         "island": np.array(["North", "South", "Île Verte"])[kind],
     }
-    pd.DataFrame(birds).round(1).to_csv(path, sep=";", decimal=",", index=False)
+    sightings = {
+        "latitude": rng.normal(60 + kind, 0.2),
+        "longitude": rng.normal(179.5 + kind, 0.2) % 360 - 180,
+        "hour": (22 + 6 * kind + rng.integers(4, size=n_rows)) % 24,
+        "song": [str(rng.normal(each, 0.2, 4).round(2).tolist()) for each in kind],
+        "note": [" ".join(rng.choice(WORDS[each], 6)) for each in kind],
+    }
+    pd.DataFrame(birds | sightings).round(1).to_csv(path, sep=";", decimal=",", index=False)
 
 
 def keep(model, new_rows, path):
@@ -56,7 +78,15 @@ def main():
         training = Path(scratch) / "birds.csv"
         write_birds(training, 45, seed=0)
         for name, method in METHODS.items():
-            model = kc.cluster(training, 3, method=method, na=["-999"]).model
+            model = kc.cluster(training, 3, method=method, **PLAIN).model
+            keep(model, folder / "new-rows.csv", folder / f"{name}.kcm")
+        for name, options in {
+            "kinds-of-column": {"method": "k-means", "na": ["-999"], "use": ["note"]},
+            "metric": {"metric": "manhattan", **PLAIN},
+            "cosine": {"metric": "cosine", **PLAIN},
+            "numbered": {"method": "Divisive", "like": kc.cluster(training, 3, **PLAIN), **PLAIN},
+        }.items():
+            model = kc.cluster(training, 3, **options).model
             keep(model, folder / "new-rows.csv", folder / f"{name}.kcm")
 
     points = np.array([0, 1, 2, 7, 8, 9])
@@ -64,6 +94,13 @@ def main():
     gram = np.exp(-(np.subtract.outer(points, points) ** 2) / 8)
     model = kc.KernelKMeans(2, kernel="precomputed", random_state=0).fit(gram)
     keep(model, folder / "precomputed.npy", folder / "precomputed.kcm")
+
+    points = np.random.default_rng(0).normal(size=(60, 3)) + 4 * (np.arange(60) % 3)[:, None]
+    graph = kneighbors_graph(points, 8)
+    for name, matrix in {"kernel": rbf_kernel(points, gamma=0.1), "graph": graph + graph.T}.items():
+        path = folder / f"similarity-{name}.npy"
+        np.save(path, dense(matrix[:4]))
+        keep(kc.AutoCluster(3, metric="similarity").fit(matrix), path, path.with_suffix(".kcm"))
 
 
 if __name__ == "__main__":

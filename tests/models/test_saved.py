@@ -43,9 +43,8 @@ def test_renaming_a_class_and_its_attribute_leaves_the_file_as_it_was(monkeypatc
 
 @pytest.mark.parametrize("path", KEPT, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_kept_model_gives_what_it_gave_then_also_when_saved_again(path, tmp_path):
-    rows = (
-        path.with_suffix(".npy") if path.stem == "precomputed" else path.with_name("new-rows.csv")
-    )
+    matrix = path.with_suffix(".npy")
+    rows = matrix if matrix.exists() else path.with_name("new-rows.csv")
     expected = pd.read_csv(path.with_suffix(".csv"))
     save(load(path), tmp_path / "again.kcm")
     for file in (path, tmp_path / "again.kcm"):

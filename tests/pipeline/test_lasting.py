@@ -116,3 +116,10 @@ def test_a_wrong_folder_or_number_is_refused(tmp_path):
         kernelclust.cluster(table, like=tmp_path)
     with pytest.raises(ValueError, match="no cluster 2"):
         kernelclust.cluster(table, 2, method="K-means", names={2: "VIP"})
+
+
+def test_a_method_whose_init_takes_no_centres_can_follow_an_earlier_result():
+    X = normal(90, 2) + 10 * groups(3, 30)[:, None]
+    earlier = kernelclust.cluster(X, 3, method="K-means")
+    later = kernelclust.cluster(X, 3, method="Divisive", like=earlier)
+    assert later.labels["cluster"].equals(earlier.labels["cluster"])

@@ -22,13 +22,12 @@ from kernelclust._utils.sampling import generator
 from kernelclust.cmeans._centres import nearest
 from kernelclust.cmeans._geometry import Geometry
 from kernelclust.cmeans._kmeans import spectral_labels
-from kernelclust.cmeans._loop import Schedule, iterate
+from kernelclust.cmeans._loop import MANY_CLUSTERS, Schedule, iterate
 from kernelclust.cmeans._rules import Hard
 from kernelclust.cmeans._seeding import from_labels
 
 _PILOT_ROWS = 1000
 _ROWS_PER_CLUSTER = 10
-_MOST_CLUSTERS = 200  # the work on the graph grows with their cube
 _NEIGHBOURS = 10
 _MOST_STRAYS = 50
 _STRAY_RATIO = 4  # to the distance within which the pilot has a row for 99% of the data
@@ -142,7 +141,7 @@ def _stable_centres(geometry: Geometry, labels: Ints, n_clusters: int) -> Floats
 
 
 def _pilot(sample: Sample, n_clusters: int) -> Ints | None:
-    if 1 < n_clusters < min(len(sample) / 3, _MOST_CLUSTERS):
+    if 1 < n_clusters < min(len(sample) / 3, MANY_CLUSTERS):
         return sample.pilot(max(_PILOT_ROWS, _ROWS_PER_CLUSTER * n_clusters))
     return None
 

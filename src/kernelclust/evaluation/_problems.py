@@ -13,7 +13,7 @@ from kernelclust._utils.arrays import Ints, Matrix
 from kernelclust._utils.checks import check_enough_rows, check_number
 from kernelclust._utils.sampling import generator, sample_indices
 from kernelclust.metrics._rows import checked_rows
-from kernelclust.selection._auto_cluster import likely_cluster_count
+from kernelclust.selection._auto_cluster import SEVERAL, AutoCluster, fit_coordinates
 
 UNLABELLED = -1
 
@@ -89,8 +89,12 @@ def make_problem(
         ks = (_class_count(truth),)
         notes.append(f"k = {ks[0]}, the number of classes, is given to both kinds of tuning.")
     elif not ks:
-        ks = (likely_cluster_count(space, seed),)
-        notes.append(f"k = {ks[0]} was chosen from the data by AutoCluster.")
+        auto = fit_coordinates(AutoCluster(SEVERAL, random_state=seed), space)
+        ks = (auto.n_clusters_,)
+        if auto.structure_ is None or auto.structure_.has_clusters:
+            notes.append(f"k = {ks[0]} was chosen from the data by AutoCluster.")
+        else:
+            notes.append(f"There is no evidence of clusters, so the rows are only cut in {ks[0]}.")
     check_enough_rows(space.rows, ks[0])
 
     if isinstance(max_rows, str):

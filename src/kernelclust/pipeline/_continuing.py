@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.cluster import KMeans, MiniBatchKMeans
 from sklearn.mixture import GaussianMixture
 
 from kernelclust._criterion.partitions import fit_gaussians
@@ -13,6 +14,7 @@ from kernelclust._utils.arrays import Floats, Ints, dense
 from kernelclust._utils.labels import NOISE, best_partners, indicators, numbered_like, renumber
 from kernelclust._utils.sampling import stratified_sample
 from kernelclust._utils.wording import listed, percent
+from kernelclust.cmeans._base import CentralClusterer
 from kernelclust.io._spelling import counted
 from kernelclust.methods._fitting import Renumbered, Solution
 from kernelclust.methods._registry import find_method
@@ -69,10 +71,10 @@ def _fits(request: Request, X: Floats, start: Ints) -> Iterator[tuple[Request, F
 
 
 def _fit_from(request: Request, X: Floats, centres: Floats) -> Fit:
-    known = find_method(request.method).estimator.get_params(deep=False)
-    name = next((name for name in ("init", "means_init") if name in known), None)
-    if name is None:
+    estimator = find_method(request.method).estimator
+    if not isinstance(estimator, KMeans | MiniBatchKMeans | GaussianMixture | CentralClusterer):
         return request.fit(X, len(centres))
+    name = "means_init" if isinstance(estimator, GaussianMixture) else "init"
     start = {name: centres, "n_init": 1}
     fit = replace(request, parameters={**request.parameters, **start}).fit(X, len(centres))
     used = {key: value for key, value in fit.parameters.items() if key not in start}

@@ -67,6 +67,8 @@ def _view(clustering: Clustering, shown: Ints) -> Any:
         if isinstance(column.coding, PlaceCoding):
             return projection.places(*in_own_units([column.name, column.coding.latitude]))
     names = list(clustering.source.preparer.get_feature_names_out())
+    if (space := clustering.request.space) and space.coordinates is not None:
+        names = [f"Coordinate {place + 1}" for place in range(rows.X.shape[1])]
     if len(names) <= 2 and set(names) <= columns.styles.keys() - clustering.source.dates:
         return projection.project_bulk(*in_own_units(names))
     # The rows as the method saw them.

@@ -114,7 +114,7 @@ def _category_traits(members: pd.Series, others: pd.Series) -> _Found:
     )
     gains = ours - theirs
     # What a cluster lacks is said only where that tells far more than what it has.
-    best = int(gains.argmin() if -gains.min() > 1.5 * gains.max() else gains.argmax())
+    best = int(gains.argmin() if -gains.min() > 2 * gains.max() else gains.argmax())
     if max(ours[best] * len(inside), theirs[best] * len(outside)) >= FEWEST_ROWS:
         category = printable(names[best - 1]) if best else "missing"
         trait = _share_trait(str(members.name), category, float(ours[best]), float(theirs[best]))

@@ -9,7 +9,7 @@ from kernelclust._utils.wording import MISSING, cell, listed, percent, printable
 from kernelclust.report._summary import Summary
 
 _MOST_LISTED = 30  # in a wider table, columns with one treatment share a line
-_MOST_NAMED = 200
+_MOST_NAMED = 60
 _PROFILE_LETTERS = 84  # across a page, beside the names
 _CLUSTER = figure("Cluster", "cluster", lambda cluster: "noise" if cluster < 0 else cluster)
 _SIZES = (_CLUSTER, figure("Rows", "size", "{:,}".format), figure("Share", "share", percent))
