@@ -30,7 +30,7 @@ def test_a_parquet_folder_is_clustered_on_the_workers(run, address, monkeypatch,
         frame.iloc[750 * number : 750 * (number + 1)].to_parquet(f"parts/{number}.parquet")
 
     flags = ("-k", 3, "--method", method, "--scheduler", address, "--json")
-    summary = json.loads(run("cluster", "parts", *flags, "--out", "result").out)
+    summary = json.loads(run("cluster", "parts", *flags, "--show-rows", "--out", "result").out)
     assert [card["size"] for card in summary["clusters"]] == [1000] * 3
     assert same_partition(truth, pd.read_csv("result/labels.csv")["cluster"])
     typical = summary["clusters"][2]["typical_rows"][0]

@@ -80,11 +80,12 @@ def main():
         for name, method in METHODS.items():
             model = kc.cluster(training, 3, method=method, **PLAIN).model
             keep(model, folder / "new-rows.csv", folder / f"{name}.kcm")
+        backwards = kc.cluster(kc.read_table(training).frame[::-1], 3, method="ward", **PLAIN)
         for name, options in {
             "kinds-of-column": {"method": "k-means", "na": ["-999"], "use": ["note"]},
             "metric": {"metric": "manhattan", **PLAIN},
             "cosine": {"metric": "cosine", **PLAIN},
-            "numbered": {"method": "Divisive", "like": kc.cluster(training, 3, **PLAIN), **PLAIN},
+            "numbered": {"method": "Divisive", "like": backwards, **PLAIN},
         }.items():
             model = kc.cluster(training, 3, **options).model
             keep(model, folder / "new-rows.csv", folder / f"{name}.kcm")

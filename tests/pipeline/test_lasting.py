@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import kernelclust
-from tests.inputs import normal, same_partition
+from tests.inputs import groups, normal, same_partition
 
 CORNERS = np.array([[0, 0], [12, 0], [0, 12], [12, 12], [40, 40]])
 
