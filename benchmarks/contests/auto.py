@@ -5,7 +5,7 @@ from functools import partial
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.contest import Contest, Timing, timed
-from benchmarks.data import penbased, planted
+from benchmarks.data import fashion_mnist, penbased, planted, sentence_vectors
 
 
 def _fit(estimator, X, truth) -> Timing:
@@ -33,6 +33,16 @@ def _ours_on_planted(n_rows: int) -> Timing:
     return _fit(AutoCluster(8), *planted(n_rows, 20, 8))
 
 
+def _without_k(method: str, data) -> Timing:
+    from benchmarks.quality import METHODS
+
+    (X, truth), find = data(), METHODS[method]
+    seconds, labels = timed(
+        lambda: find(X, None, 0), repeats=1, warm_up=lambda: find(X[:4500], None, 0)
+    )
+    return Timing(seconds, adjusted_rand_score(truth, labels))
+
+
 def _as_good(ours: Timing, peer: Timing) -> tuple[bool, str]:
     return ours.answer >= peer.answer, f"ARI {ours.answer:.3f} against {peer.answer:.3f}"
 
@@ -57,6 +67,26 @@ CONTESTS = [
         partial(_ours, None),
         {"SpectralClustering, k given": _spectral},
         target=1 / 4,
+        judge=_as_good,
+    ),
+    Contest(
+        "auto-vectors",
+        "AutoCluster without k, 30,000 sentence vectors x 384",
+        partial(_without_k, "auto-no-k", partial(sentence_vectors, 30_000)),
+        {
+            "UMAP + HDBSCAN": partial(
+                _without_k, "umap-hdbscan-no-k", partial(sentence_vectors, 30_000)
+            )
+        },
+        target=5,
+        judge=_as_good,
+    ),
+    Contest(
+        "auto-fashion",
+        "AutoCluster without k, Fashion-MNIST (70,000 x 784)",
+        partial(_without_k, "auto-no-k", fashion_mnist),
+        {"EVoC": partial(_without_k, "evoc-no-k", fashion_mnist)},
+        target=1,
         judge=_as_good,
     ),
     Contest(
