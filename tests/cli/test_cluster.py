@@ -209,6 +209,7 @@ def test_a_range_of_k_and_a_least_size(run, shop):
     assert sorted(pd.read_csv("result/labels.csv")["cluster"].value_counts()) >= [35, 35]
     assert summary_in("result")["n_clusters"] == 2
     assert run("cluster", "shop.csv", "-k", "2,5", "--out", "new").is_refusal("like 4 or 3-8")
+    assert run("cluster", "shop.csv", "-k", "2-6000", "--out", "new").is_refusal("limit is 5,000")
 
 
 def test_the_advice_to_add_a_column_works_when_pasted(run, shop):

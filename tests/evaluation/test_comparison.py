@@ -223,6 +223,11 @@ def test_a_gap_is_within_noise_up_to_twice_its_standard_error():
     assert list(marks["within_noise"]) == [True, True, False, True]
 
 
+def test_erratic_runs_lift_no_method_past_a_better_one():
+    marks = ranking(pd.Series([0.6, 0.8, 0.7]), pd.Series([0.5, 0, 0]), pd.Series([4, 4, 4]))
+    assert list(marks["within_noise"]) == [False, True, False]
+
+
 def test_several_data_sets_give_mean_ranks_and_friedmans_test():
     methods = ["K-means", "Ward", "FCM-I", Broken()]
     result = compare(["iris", "glass", "lung", "ecoli"], methods=methods, repeats=2)

@@ -76,3 +76,9 @@ def test_a_row_far_out_in_a_column_that_the_representation_drops_gets_a_low_one(
     model = AutoCluster(3, representations=["informative columns"]).fit(X)
     assert not model.predictor_.representation.axes[-1].any()
     assert model.predict_confidence(X[:5] + 50 * np.eye(12)[-1]).max() < 0.1
+
+
+def test_a_row_with_most_of_its_values_missing_is_never_a_core_row():
+    X, _ = make_blobs(300, 9, centers=2, random_state=0)
+    X[:6, 4:] = np.nan
+    assert cluster(X, 2, method="K-means").labels["confidence"][:6].max() <= 0.5

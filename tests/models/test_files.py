@@ -173,6 +173,7 @@ def rewrite(path, members):
         (b'"n_features": 2', b'"n_features": 3', "damaged"),
         (b'"n_features": 2', b'"n_features": "2"', "damaged.*n_features"),
         (b'"type": "extent"', b'"type": "pathlib.Path"', "damaged.*unknown entry"),
+        (b'"type": "extent"', b'"type": "own-rule"', "kcm uses the rule 'own'.*Import"),
         (b'"reach"', b'"range"', "damaged.*range"),
         (b', "dialect": null', b"", "damaged.*dialect"),
         (b"}", b"", "damaged"),

@@ -138,7 +138,10 @@ def test_ratings_are_described_on_their_scale():
 
 def test_clusters_that_restate_one_coded_column_say_so(staff):
     table = pd.DataFrame({"channel": 1 + (GROUP > 0), "a": normal(300)})
-    reason = k_means(table, 2, weights={"channel": 100}).summary["verdict"]["reasons"][-1]
+    found = k_means(table, 2, weights={"channel": 100}).summary["verdict"]
+    assert found["headline"].endswith("the column channel")
+    assert found["level"] != "good"
+    reason = found["reasons"][-1]
     assert "restate the column channel" in reason
     assert "drop='channel'" in reason
     assert "restate" not in k_means(STAFF[["salary", "hours", "left"]], 3).html

@@ -48,3 +48,12 @@ def test_close_values_get_the_figures_that_tell_them_apart():
 def test_a_long_name_keeps_its_end():
     table = TABLE.rename(columns={"weight": "The weight of the animal at its first capture (g)"})
     assert traits_of(0, table)[0]["phrase"].endswith("first capture (g)")
+
+
+def test_a_range_is_given_with_the_shares_in_it_and_only_where_those_differ():
+    others = pd.DataFrame({"age": np.arange(100.0)})
+    (narrow,) = traits(pd.DataFrame({"age": np.arange(100) % 10 + 45.0}), others)
+    assert narrow["phrase"] == "age of 45 to 54"
+    assert (narrow["value"], narrow["others_value"]) == ("100%", "10%")
+    ages = np.r_[np.zeros(3), np.repeat([8.0, 60, 91], [20, 54, 20]), np.full(3, 99)]
+    assert traits(pd.DataFrame({"age": ages}), others)[0]["phrase"] == "high age"

@@ -10,7 +10,6 @@ from typing import Annotated, Any
 from typer import BadParameter, Option
 
 Names = list[str] | None
-_MOST_COUNTS = 1_000
 DATA_HELP = "A table file, - for standard input, or iris, breast, ecoli, glass or lung."
 
 Seed = Annotated[int, Option(min=0, metavar="S", help="The same seed gives the same result.")]
@@ -115,14 +114,19 @@ def items(values: Iterable[str]) -> list[str]:
     return [item.strip() for value in values for item in value.split(",") if item.strip()]
 
 
-def cluster_counts(text: str) -> list[int]:
-    """The numbers meant by "3", "2,3,5", "2-8" or "2..8"."""
+def cluster_counts(text: str, most: int) -> list[int]:
+    """The numbers meant by "3", "2,3,5", "2-8" or "2..8", with up to `most` in a range."""
     counts: list[int] = []
     for part in text.split(","):
         match = re.fullmatch(r"\s*(\d{1,9})(?:(?:-|\.\.|:)(\d{1,9}))?\s*", part)
         span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
-        if not 0 < len(span) <= _MOST_COUNTS:
+        if not span:
             raise BadParameter(f"{text!r} is not like 3, 2,3,5 or 2-8.", param_hint="-k")
+        if len(span) > most:
+            raise BadParameter(
+                f"{part.strip()} spans {len(span):,} numbers of clusters; the limit is {most:,}.",
+                param_hint="-k",
+            )
         counts += span
     return counts
 

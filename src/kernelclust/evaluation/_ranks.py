@@ -15,13 +15,15 @@ def ranking(
 ) -> pd.DataFrame:
     """The rank of each mean (highest first), and whether it is within noise of the best.
 
-    Within noise means that the gap is at most twice its standard error over the runs.
+    Within noise means that the gap is at most twice its standard error over the runs, and that
+    the same holds for every higher mean: erratic runs must not lift a method past better ones.
     """
     means, variances = means.round(_DIGITS), deviations**2 / counts
     gaps = means.max() - means
     errors = np.sqrt(variances + variances[gaps == 0].max())
     ranks = means.rank(ascending=False, method="min").astype("Int64")
-    return pd.DataFrame({"rank": ranks, "within_noise": gaps <= 2 * errors})
+    close = gaps <= 2 * errors
+    return pd.DataFrame({"rank": ranks, "within_noise": close & ~(means < means[~close].max())})
 
 
 @dataclass(frozen=True)

@@ -108,8 +108,8 @@ class Method:
             isinstance(self.estimator, BaseEstimator) and hasattr(self.estimator, "fit_predict")
         ):
             raise ValueError(
-                f"{self.estimator!r} is no scikit-learn clusterer: give an instance of an "
-                "estimator that has fit_predict."
+                f"{self.estimator!r} is no scikit-learn clusterer: give an instance of a class "
+                "that inherits from sklearn.base.BaseEstimator and has fit_predict."
             )
         known = self.estimator.get_params()
         _check_params(self.name, self.estimator)

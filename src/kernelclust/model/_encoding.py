@@ -21,6 +21,10 @@ _SPARSE_PARTS = ("data", "indices", "indptr")
 _NUMBER_KINDS = "biuf"
 
 
+class Refusal(Exception):
+    """A sound file that cannot be loaded here."""
+
+
 def encode(value: Any, arrays: list[Floats], where: str) -> Any:
     """`value` as JSON. Its arrays are added to `arrays` and stand in it by number."""
     if isinstance(value, np.generic):
@@ -83,6 +87,12 @@ def decode(value: Any, array: Callable[[int], Floats]) -> Any:
                 if not _fits(values[attribute], _hints(stored.cls)[attribute]):
                     raise ValueError(f"{name} cannot have such a {field!r}")
             return stored.cls(**values)
+        case {"type": str(name), "fields": dict()} if name.endswith(("-rule", "-geometry")):
+            own, _, kind = name.rpartition("-")
+            raise Refusal(
+                f"uses the {kind} {own[:80]!r}, which is not defined here. Import the module that "
+                "defines it, and then load the model."
+            )
         case dict():
             raise ValueError(f"unknown entry {str(value.get('type', list(value)))[:80]!r}")
     return value

@@ -14,7 +14,7 @@ from kernelclust._utils.arrays import Floats
 from kernelclust._utils.files import replacing
 from kernelclust.io._formats import ZIP_FAULTS, first_line, parse_npy
 from kernelclust.io._limits import MAX_BYTES, unpacked_limit
-from kernelclust.model._encoding import decode, encode
+from kernelclust.model._encoding import Refusal, decode, encode
 from kernelclust.model._model import Model
 from kernelclust.model._schema import FORMAT_VERSION, migrate
 
@@ -73,13 +73,14 @@ def load(path: str | os.PathLike[str]) -> Model:
     Raises
     ------
     ValueError
-        If the file is no model, is damaged or too large, or comes from a newer release.
+        If the file is no model, is damaged or too large, comes from a newer release, or uses a
+        rule or geometry of your own that has not been imported.
     """
     with Path(path).open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
                 return _read_model(archive, os.fstat(file.fileno()).st_size)
-        except _Refusal as refusal:
+        except Refusal as refusal:
             raise ValueError(f"{path} {refusal}") from None
         except (*ZIP_FAULTS, *_MISFITS) as error:
             raise ValueError(
@@ -87,21 +88,17 @@ def load(path: str | os.PathLike[str]) -> Model:
             ) from None
 
 
-class _Refusal(Exception):
-    """A sound file that this release will not load."""
-
-
 def _read_model(archive: zipfile.ZipFile, packed_bytes: int) -> Model:
     limit = unpacked_limit(packed_bytes)
     too_large = sum(member.file_size for member in archive.infolist()) > limit
     if too_large or archive.getinfo(_MANIFEST).file_size > MAX_JSON_BYTES:
-        raise _Refusal("unpacks to more than the limit for a model file.")
+        raise Refusal("unpacks to more than the limit for a model file.")
     manifest = json.loads(archive.read(_MANIFEST))
     version = manifest["format_version"]
     if manifest["format"] != FORMAT or type(version) is not int or version < 1:
         raise ValueError("it states no known format")
     if version > FORMAT_VERSION:
-        raise _Refusal(
+        raise Refusal(
             f"has format version {version}, from a newer release; this one reads versions up to "
             f"{FORMAT_VERSION}. Upgrade kernelclust to use it."
         )

@@ -17,20 +17,12 @@ from kernelclust.pipeline._rules import Rules
 from kernelclust.pipeline._status import row_totals, statuses
 from kernelclust.pipeline._verdict import methods_paragraph, verdict
 from kernelclust.report._summary import Summary, plain, repeatable, summary_of
+from kernelclust.report._tables import measured
 from kernelclust.selection._auto_cluster import AutoCluster
 
 _MOST_EXAMPLES = 5
 _MOST_CANDIDATES = 8
 _RESTATED = 0.9  # the share of a blind guess's errors that knowing one column removes
-_REPRESENTATIONS = {
-    "as given": "on the prepared columns",
-    "standardised": "after giving each column the same spread, with logs of skewed ones",
-    "ranges": "after giving each column the same range",
-    "informative columns": "without the columns that look like noise",
-    "directions": "between the rows' directions, whatever their length",
-    "whitened": "after evening out the principal components",
-    "locality preserving": "along the axes on which neighbouring rows agree",
-}
 _AGREES = 0.3  # the adjusted Rand index from which clusters can be read as the classes
 _NO_RULES: dict[str, Any] = {"fidelity": None, "n_held_out": 0, "n_leaves": 0, "leaves": []}
 
@@ -73,8 +65,9 @@ def summarise(
         settings=request.settings,
         rerun=repeatable(request.rerun),
     )
-    opening, label = verdict(summary), _against_label(clustering)
-    findings = [_restated(clustering), changes and changes["sentence"]]
+    restated, restatement = _restated(clustering)
+    opening, label = verdict(summary, restated), _against_label(clustering)
+    findings = [restatement, changes and changes["sentence"]]
     if len(cards) > 1:
         findings += _about_label(clustering, profile, label)
     opening["reasons"] += filter(None, findings)
@@ -109,7 +102,7 @@ def _other_k(clustering: Clustering) -> pd.DataFrame:
 def _representation(method: dict[str, Any]) -> str:
     if (name := method["representation"]) is None:
         return ""
-    return f" Distances were measured {_REPRESENTATIONS.get(name, 'otherwise')} (“{name}”)."
+    return f" {measured(name)} (“{name}”)."
 
 
 def _against_label(clustering: Clustering) -> dict[str, Any] | None:
@@ -138,8 +131,9 @@ def _about_label(clustering: Clustering, profile: Profile, label: Any) -> list[s
     return [rates if rates and index < _AGREES else agreement]
 
 
-def _restated(clustering: Clustering) -> str | None:
-    """A sentence, if one column of a few codes is enough to tell each row's cluster."""
+def _restated(clustering: Clustering) -> tuple[str | None, str | None]:
+    """If a column of a few codes tells each row's cluster: its name, where no other does so too,
+    and a sentence."""
     columns, sample = clustering.columns, some_rows(np.arange(len(clustering.rows.X)), 5_000)
     labels = pd.factorize(clustering.fit.labels[sample])[0]
     n_clusters, accuracies = labels.max() + 1, {}
@@ -151,13 +145,13 @@ def _restated(clustering: Clustering) -> str | None:
     blind = np.bincount(labels).max() / len(sample)
     names = [name for name, each in accuracies.items() if each - blind > _RESTATED * (1 - blind)]
     if not names or not columns.used[1:]:
-        return None
+        return None, None
     share = percent(min(accuracies[name] for name in names))
     if names[1:]:
-        return (
+        return None, (
             f"Any one of the columns {listed(names, 10)} gives the cluster of {share} of the rows."
         )
-    return (
+    return names[0], (
         f"The clusters restate the column {names[0]}: its value alone gives the cluster of {share} "
         f"of the rows. To see what the other columns say, add {parameter('drop', names[0])}."
     )
@@ -181,8 +175,8 @@ def _notes(clustering: Clustering, n_clusters: int, n_empty: int) -> list[str]:
     if n_clusters > 1 and known is not None and (n_thin := (known < 0.5).sum()):
         among = f" among {len(known):,} sampled" * bool(clustering.source.n_elsewhere)
         notes.append(
-            f"Rows with most of their values missing{among}: {n_thin:,}. That is too little to "
-            "place them, so their confidence is low."
+            f"Rows with most of their values missing{among}: {n_thin:,}. Too few values are "
+            "left to place such a row firmly, so its confidence is at most 0.5."
         )
     if n_clusters > 1 and len(clustering.rows.X) > (most := most_rows(clustering)):
         notes.append(f"The medians and shares of traits come from samples of up to {most:,} rows.")

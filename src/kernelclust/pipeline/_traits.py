@@ -26,7 +26,7 @@ _COMPARED_ROWS = 1000
 _QUANTILES = {"low": 0.05, "median": 0.5, "high": 0.95}
 
 # Each has `kind`, `column`, `contrast`, `phrase`, the columns that say the same as `likewise`,
-# and as text `value` and `others_value`.
+# and as text `value` and `others_value`: medians, or for a category or a range, shares.
 Trait: TypeAlias = dict[str, Any]
 _Found: TypeAlias = Iterator[tuple[Trait, Floats]]  # with its value in each row
 
@@ -79,27 +79,37 @@ def _number_traits(
         spread = max(high - low, abs(median - others_median))
         value, others_value = style.text(median, spread), style.text(others_median, spread)
         values = np.r_[inside[:, at], outside[:, at]]
-        if value == others_value:
+        between = abs(balance[at]) < _LEANING and theirs[0, at] < low and high < theirs[2, at]
+        ends = np.round([low, high]) if is_whole(inside[:, at]) else np.array([low, high])
+        share, others_share = (float(_share(rows[:, at], *ends)) for rows in (inside, outside))
+        # A range that holds nearly as many of the other rows is not what sets the cluster apart.
+        is_range = between and share - others_share >= _WEAK
+        if value == others_value and not is_range:
             side = 0 if low == high else 1 + int(np.abs(gains[1:, at]).argmax())
             share, others_share = shares[side, :, at].tolist()
             category = f"{style.words[side + 1]} {value}" if side else value
             yield _share_trait(column, category, share, others_share), values
             continue
-        between = abs(balance[at]) < _LEANING and theirs[0, at] < low and high < theirs[2, at]
-        level = f"{style.words[median > others_median]} {name}"
-        whole = is_whole(inside[:, at])
-        ends = dict.fromkeys(
-            style.text(round(end) if whole else end, spread) for end in (low, high)
-        )
         trait = {
             "kind": "number",
             "column": column,
             "contrast": float(contrast[at]),
-            "phrase": f"{name} of {' to '.join(ends)}" if between else level,
-            "is_range": bool(between),
+            "phrase": f"{style.words[median > others_median]} {name}",
+            "is_range": False,
             "value": value,
             "others_value": others_value,
         }
+        if is_range:
+            texts = dict.fromkeys(style.text(end, spread) for end in ends.tolist())
+            trait |= {
+                "contrast": share - others_share,
+                "phrase": f"{name} of {' to '.join(texts)}",
+                "is_range": True,
+                "value": percent(share),
+                "others_value": percent(others_share),
+            }
+        elif between and np.abs(gains[1:, at]).max() < contrast[at]:
+            continue
         for key, own, other in zip(_QUANTILES, ours[:, at], theirs[:, at], strict=True):
             trait |= {key: float(own), f"others_{key}": float(other)}
         yield trait, values

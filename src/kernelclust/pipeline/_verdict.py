@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from kernelclust import __version__
-from kernelclust._utils.wording import listed, percent, settings
+from kernelclust._utils.wording import listed, percent, printable, settings
 from kernelclust.io._spelling import counted
 from kernelclust.report._summary import Summary
 
@@ -36,10 +36,18 @@ def steadiness(jaccard: float | None) -> str:
     return "stable" if jaccard >= _STABLE else "doubtful" if jaccard >= _DOUBTFUL else "unstable"
 
 
-def verdict(summary: Summary) -> dict[str, Any]:
-    """A `level` (good, mixed or none), a `headline` and the `reasons` for it."""
+def verdict(summary: Summary, restated: str | None) -> dict[str, Any]:
+    """A `level` (good, mixed or none), a `headline` and the `reasons` for it.
+
+    `restated` names the one column that is enough to tell each row's cluster, if there is one.
+    """
     cards, structure = summary["clusters"], summary["structure"]
     level, headline = _headline(summary)
+    if restated and structure["verdict"] in UNSURE_HEADLINES:
+        headline += f"; the split restates the column {printable(restated)}"
+    elif restated:
+        level = "mixed"
+        headline = f"{len(cards)} clusters that restate the column {printable(restated)}"
     if summary["warnings"] and level == "good":
         level, headline = "mixed", f"{len(cards)} clusters, from a fit that gave a warning"
     reasons = [table_sentence(structure)]
@@ -99,7 +107,7 @@ def _doubt(summary: Summary) -> str | None:
         return None
     counts = choice["n_clusters"]
     if counts.count(summary["n_clusters"]) < _RETURNS * len(counts):
-        return "their number"
+        return "the number of clusters"
     return "the choice of method" if choice["n_same"] < _RETURNS * len(counts) else None
 
 
@@ -111,7 +119,7 @@ def _separation(summary: Summary) -> str:
         return f"Every cluster is separated: {parted} every other."
     if len(joined) < len(cards):
         which = _which(joined, "is", "are")
-        return f"{which} not separated. Each of the rest is: {parted} every other."
+        return f"{which} not separated. Each of the rest is separated: {parted} every other."
     lack = "each runs into another" if by_classes else "no clear dip lies between each and the next"
     return (
         f"No cluster is separated: {lack}. Read them as segments, which can be useful though "
@@ -123,7 +131,10 @@ def _stability(summary: Summary) -> str:
     if not summary["checks"]["n_repeats"]:
         return "Too few rows differ to cluster parts of the table afresh."
     shaky = [card["cluster"] for card in summary["clusters"] if card["steadiness"] != "stable"]
-    again = "when the same method clusters random parts of the table"
+    again = (
+        "in refits to random parts of the table, which keep the method and its settings, such as "
+        "the number of clusters"
+    )
     if not shaky:
         return f"Every cluster comes back {again}."
     if len(shaky) == summary["n_clusters"]:
@@ -139,12 +150,16 @@ def _which(clusters: list[int], singular: str, plural: str) -> str:
 
 def _choice(summary: Summary) -> str:
     choice, doubt = summary["checks"]["choice"], _doubt(summary)
-    opening = f"{doubt.capitalize()} is in doubt" if doubt else "The whole choice comes back"
+    n_same, n_tries = choice["n_same"], len(choice["n_clusters"])
+    opening = "The whole choice comes back" if n_same == n_tries else "The choice mostly comes back"
+    if doubt:
+        opening = f"{doubt.capitalize()} is in doubt"
+    chosen = ["the method"] * bool(summary["candidates"])
+    chosen += ["the number of clusters"] * (not summary["method"]["k_given"])
     others = sorted({*choice["n_clusters"]} - {summary["n_clusters"]})
     return (
-        f"{opening.replace('Their number', 'The number of clusters')}: choosing afresh on "
-        f"{choice['n_rows']:,} random rows gave much the same clusters in {choice['n_same']} of "
-        f"{len(choice['n_clusters'])} tries"
+        f"{opening}: choosing {listed(chosen)} afresh on {choice['n_rows']:,} random rows gave "
+        f"much the same clusters in {n_same} of {n_tries} tries"
         + (f"; it also gave {listed(others)} clusters." if others else ".")
     )
 

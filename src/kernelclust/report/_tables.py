@@ -14,6 +14,19 @@ _PROFILE_LETTERS = 84  # across a page, beside the names
 _CLUSTER = figure("Cluster", "cluster", lambda cluster: "noise" if cluster < 0 else cluster)
 _SIZES = (_CLUSTER, figure("Rows", "size", "{:,}".format), figure("Share", "share", percent))
 _STATUSES = [figure(name.title(), name, "{:,}".format) for name in ("core", "border", "outlying")]
+_REPRESENTATIONS = {
+    "as given": "on the prepared columns",
+    "standardised": "after giving each column the same spread, with logs of skewed ones",
+    "ranges": "after giving each column the same range",
+    "informative columns": "without the columns that look like noise",
+    "directions": "between the rows' directions, whatever their length",
+    "whitened": "after evening out the principal components",
+    "locality preserving": "along the axes on which neighbouring rows agree",
+}
+
+
+def measured(representation: str) -> str:
+    return f"Distances were measured {_REPRESENTATIONS.get(representation, 'otherwise')}"
 
 
 def clusters(summary: Summary) -> TextTable:
@@ -24,7 +37,12 @@ def clusters(summary: Summary) -> TextTable:
         figure("Separated", "separated", lambda separated: "yes" if separated else "no"),
         Column("What sets it apart from the other rows", _traits),
     ]
-    return TextTable("Clusters", "", columns, summary["clusters"], notes=[cluster_key(summary)])
+    notes = [
+        "“a vs b”: the cluster's median against that of the other rows, or for a category or a "
+        "range, the share of each that falls in it.",
+        cluster_key(summary),
+    ]
+    return TextTable("Clusters", "", columns, summary["clusters"], notes=notes)
 
 
 def cluster_key(summary: Summary) -> str:

@@ -32,12 +32,12 @@ def _cluster(summary: Summary, roomy: bool) -> Parts:
     yield from _verdict(summary)
     if summary["n_clusters"] > 1:
         method = summary["method"]
-        chooser = f"({method['representation']}; chosen by AutoCluster)" * bool(
-            summary["candidates"]
-        )
+        how = f" {settings(method['parameters'])}"
+        if summary["candidates"]:
+            how = f", chosen by AutoCluster. {tables.measured(method['representation'])}."
         yield table(tables.clusters(summary))
         yield ""
-        yield text(f"Method: {method['name']} {chooser or settings(method['parameters'])}")
+        yield text(f"Method: {method['name']}{how}")
         if (rules := summary["rules"])["n_leaves"]:
             count, fidelity = counted(rules["n_leaves"], "rule"), percent(rules["fidelity"])
             yield text(f"Rules: {count} give the cluster of {fidelity} of held-out rows")

@@ -127,9 +127,10 @@ class Posterior:
 
 def with_missing_values(confidence: Floats, known_share: Floats, n_clusters: int) -> Floats:
     """Filled values say nothing of a row, so it moves towards a blind guess: half way, if half
-    of its values are missing."""
+    of its values are missing. With more missing, it is at most an even chance."""
     trust = known_share**2 * (3 - 2 * known_share)
-    return np.asarray(confidence - (1 - trust) * np.maximum(confidence - 1 / n_clusters, 0))
+    moved = confidence - (1 - trust) * np.maximum(confidence - 1 / n_clusters, 0)
+    return np.where(known_share < 0.5, np.minimum(moved, max(0.5, 1 / n_clusters)), moved)
 
 
 def _telling_axes(rows: Floats, labels: Ints) -> Floats:

@@ -105,7 +105,7 @@ def cluster(
 
 
 def _counts(text: str) -> int | range:
-    counts = options.cluster_counts(text)
+    counts = options.cluster_counts(text, most=5_000)
     span = range(counts[0], counts[-1] + 1)
     if counts != list(span) or counts[0] < 1:
         raise BadParameter(f"{text!r} is not like 4 or 3-8.", param_hint="-k")

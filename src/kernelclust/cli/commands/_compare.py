@@ -69,7 +69,7 @@ def compare(
       kernelclust compare customers.csv -k 2-8 --methods K-means Ward Spectral
       kernelclust compare iris glass --methods FCM-I-fs --grid FCM-I-fs:sigma=0.5,1,2
     """
-    counts = None if n_clusters is None else options.cluster_counts(n_clusters)
+    counts = None if n_clusters is None else options.cluster_counts(n_clusters, most=1_000)
     chosen, grids = options.items(methods or ["paper"]), _grids(grid or [])
     with _sweeping(out, running, data) as (progress, sweep_options):
         from kernelclust._numerics.coordinates import check_metric
