@@ -151,7 +151,7 @@ def _restated(clustering: Clustering) -> tuple[str | None, str | None]:
         return None, (
             f"Any one of the columns {listed(names, 10)} gives the cluster of {share} of the rows."
         )
-    return names[0], (
+    return str(names[0]), (
         f"The clusters restate the column {names[0]}: its value alone gives the cluster of {share} "
         f"of the rows. To see what the other columns say, add {parameter('drop', names[0])}."
     )

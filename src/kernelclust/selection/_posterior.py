@@ -130,7 +130,8 @@ def with_missing_values(confidence: Floats, known_share: Floats, n_clusters: int
     of its values are missing. With more missing, it is at most an even chance."""
     trust = known_share**2 * (3 - 2 * known_share)
     moved = confidence - (1 - trust) * np.maximum(confidence - 1 / n_clusters, 0)
-    return np.where(known_share < 0.5, np.minimum(moved, max(0.5, 1 / n_clusters)), moved)
+    most = np.where(known_share < 0.5, max(0.5, 1 / n_clusters), 1)
+    return np.asarray(np.minimum(moved, most))
 
 
 def _telling_axes(rows: Floats, labels: Ints) -> Floats:
