@@ -8,7 +8,7 @@ the two then never compete, and no result depends on the thread count.
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
@@ -131,8 +131,11 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
             helpers = [
                 _threads.pool.submit(copy_context().run, drain) for _ in range(n_threads - 1)
             ]
-            drain()
-            for helper in helpers:
-                if not helper.cancel():
-                    helper.result()
+            try:
+                drain()
+            finally:  # a task that outlived the call would reset BLAS under the caller's next work
+                started = [helper for helper in helpers if not helper.cancel()]
+                wait(started)
+            for helper in started:
+                helper.result()
         return results

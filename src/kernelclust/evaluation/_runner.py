@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, Self, TypeAlias, TypeVar
 
 import joblib
@@ -46,10 +47,17 @@ def run_fits(
         prefer="threads",  # they share the rows and kernels, and start at once
         return_as="generator" if in_order else "generator_unordered",
     )
-    tasks = (joblib.delayed(_run_fit)(n, fit, *each) for n, each in enumerate(arguments))
+    stopped = False
+    wanted = takewhile(lambda _: not stopped, enumerate(arguments))
     with serial_blas():
-        for number, result in parallel(tasks):
-            receive(number, result)
+        results = parallel(joblib.delayed(_run_fit)(n, fit, *each) for n, each in wanted)
+        try:
+            for number, result in results:
+                receive(number, result)
+        finally:  # a fit that outlived the call would reset BLAS under later work
+            stopped = True
+            for _ in results:
+                pass
 
 
 def _run_fit(number: int, fit: Callable[..., Result], *arguments: Any) -> tuple[int, Any]:
