@@ -34,14 +34,6 @@ def test_the_true_count_beats_merging_and_splitting():
     assert judge(X, [groups(2, 120), groups(8, 30), groups(4, 60), groups(1, 240)]).best == 2
 
 
-def test_a_count_loses_vote_when_other_counts_give_nearly_its_partition():
-    X = normal(240, 2) + 10 * groups(4, 60)[:, None]
-    coarse, fine = groups(2, 120), groups(4, 60)
-    alike = [np.where(np.arange(240) < extra, 4 + np.arange(240), fine) for extra in (1, 2, 3, 4)]
-    alone, crowded = judge(X, [coarse, fine]).votes, judge(X, [coarse, fine, *alike]).votes
-    assert crowded[1] / crowded[0] < 0.95 * alone[1] / alone[0]
-
-
 def test_calling_most_rows_noise_loses():
     truth = groups(2, 40)
     rivals = [np.where(np.arange(80) % 10, -1, truth), np.full(80, -1), np.zeros(80, int), truth]

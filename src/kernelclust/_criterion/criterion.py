@@ -32,7 +32,6 @@ LEVEL_WEIGHTS = {
     "silhouette": 3.8,
     "agreement": 6.0,
     "log k": -2.1,
-    "log alike": -0.5,
 }
 _LEAST_LEAK = 0.003
 _COARSE, _FINE = 15, 7  # neighbours by which density is measured
@@ -115,7 +114,7 @@ class Level:
     places: Ints  # among all candidates
     votes: Floats
     scores: Floats
-    terms: dict[str, float]  # of the best candidate, and how it agrees with the others
+    terms: dict[str, float]  # of the best candidate, and their mean agreement with each other
 
     @property
     def best(self) -> int:
@@ -209,11 +208,7 @@ class Criterion:
 
         levels = parallel_map(level, np.unique(counts[counts > 1]))
         known = [each.terms["agreement"] for each in levels if len(each.places) > 1]
-        bests = [partitions[each.best] for each in levels]
-        for each, best in zip(levels, bests, strict=True):
-            # Many values of k that give nearly one partition must not outvote the rest by number.
-            alike = sum(max(self.agreement(best, other), 0) for other in bests)
-            each.terms["log alike"] = float(np.log(alike))
+        for each in levels:
             if len(each.places) == 1:
                 each.terms["agreement"] = float(np.mean(known or 0))
         return levels
