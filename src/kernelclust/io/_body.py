@@ -106,9 +106,8 @@ class Body:
             256, 1 + min(3, n_text // 3) + len(names) // 50
         )
         options = (
-            pyarrow.csv.ReadOptions(
-                column_names=names, block_size=block_size, use_threads=self.has_quotes
-            ),
+            # Arrow's own threads can wait for ever after a row that is longer than a block.
+            pyarrow.csv.ReadOptions(column_names=names, block_size=block_size, use_threads=False),
             pyarrow.csv.ParseOptions(
                 delimiter=self.delimiter,
                 quote_char=self.has_quotes and '"',
@@ -134,8 +133,7 @@ class Body:
     def _cuts(self, stop: int, size: int) -> list[int]:
         """Where to divide the text among threads.
 
-        A thread with a piece of its own works from its cache, unlike Arrow's threads. But with
-        quotes a line end may lie inside a cell, so those threads are then left to divide it.
+        With quotes a line end may lie inside a cell, so the text then stays in one piece.
         """
         wanted = [] if self.has_quotes else range(self.start + size, stop, size)
         found = (self.data.find(b"\n", at, stop) + 1 for at in wanted)
