@@ -10,8 +10,7 @@ import pytest
 
 from kernelclust import load, save
 from kernelclust.model import _encoding as encoding
-from kernelclust.model._schema import RECORDS, all_records, migrate
-from kernelclust.model._schema.records import Stored
+from kernelclust.model._schema import RECORDS, Stored, all_records, migrate
 
 SAVED = Path(__file__).parent / "saved"
 KEPT = sorted(SAVED.glob("*/*.kcm"))

@@ -14,8 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from kernelclust._utils.arrays import Floats
-from kernelclust.model._schema import all_records
-from kernelclust.model._schema.records import record
+from kernelclust.model._schema import all_records, record
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
 _NUMBER_KINDS = "biuf"
