@@ -11,11 +11,13 @@ from kernelclust._numerics.distances import to_distances
 from kernelclust._numerics.rows import Block
 from kernelclust._utils.arrays import Floats, Matrix
 from kernelclust._utils.jit import jit
+from kernelclust._utils.threads import parallel_map, row_slices
 
 _SMALL_PRODUCT = 1_000_000  # multiplications
 _LEAST_STRIP = 48
 _THREADED_OUTPUT = 500  # NumPy keeps the GIL through a product with no more results than this
 _MANY_CENTRES = 100  # the product is then no longer thin, and most weights may be negligible
+_THREADED_ROWS = 3000  # a thread's share of a product with many centres, outside a pass
 # From so many columns, adding up a small share of the weights is quicker than the full product.
 _SPARSE_COLUMNS = 32
 _SPARSE_SHARE = 0.1
@@ -50,7 +52,10 @@ def centres_by_rows(centres: Floats, rows: Matrix) -> Floats:
     centres = np.asarray(centres, rows.dtype, order="F" if len(centres) < _MANY_CENTRES else "C")
     if done:
         np.matmul(centres, strips.mT, out=_beside(products, strips))
-    if done < len(rows):
+    if len(centres) >= _MANY_CENTRES and len(rows) > 2 * _THREADED_ROWS:
+        parts = row_slices(len(rows), _THREADED_ROWS)
+        parallel_map(lambda part: np.matmul(centres, rows[part].T, out=products[:, part]), parts)
+    elif done < len(rows):
         np.matmul(centres, rows[done:].T, out=products[:, done:])
     return products
 

@@ -111,11 +111,11 @@ class Rows:
         is_plain = isinstance(self.embedding, InputSpace) and not sparse.issparse(values)
         return Block(self.start + (rows.start or 0), values, norms, weights, is_plain)
 
-    def visit(self, function: Callable[[Block], None]) -> None:
+    def visit(self, function: Callable[[Block], Total]) -> list[Total]:
         """Call `function` on each block. The blocks are the same whether or not the rows are
         stored, so that a fit and a later prediction round alike."""
         slices = row_slices(len(self), self.embedding.block_rows)
-        parallel_map(lambda rows: function(self.block(rows)), slices)
+        return parallel_map(lambda rows: function(self.block(rows)), slices)
 
     def reduce(self, function: Callable[[Block], Total], n_centres: int) -> Total:
         slices = row_slices(len(self), self._block_rows(n_centres))

@@ -25,8 +25,8 @@ from kernelclust._utils.sampling import Seed, generator
 from kernelclust._utils.threads import serial_blas
 from kernelclust._warnings import CollapseWarning
 from kernelclust.cmeans import _fitting as fitting
-from kernelclust.cmeans._centres import Centres
-from kernelclust.cmeans._collapse import diagnose, fault
+from kernelclust.cmeans._centres import Assigned, Centres
+from kernelclust.cmeans._collapse import fault
 from kernelclust.cmeans._dask import checked_dask_rows, per_chunk
 from kernelclust.cmeans._fitting import Plan, Run
 from kernelclust.cmeans._loop import MANY_CLUSTERS, Schedule
@@ -111,17 +111,22 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
     def _fit(self, X: Matrix, sample_weight: Any, *, rough: bool = False) -> Self:
         plan = self._plan(X).rough() if rough else self._plan(X)
         space = self._checked_space(X, _checked_weights(sample_weight, X), {})
-        rule, run = fitting.fit(space, plan, generator(self.random_state))
-        self.objective_ = float(space.large.cost(run.centres, rule)[0])
+        rule, run, diagnosis = fitting.fit(space, plan, generator(self.random_state))
         self.n_iter_ = int(run.n_iter[0])
         self.converged_ = bool(run.converged[0])
         self._record(space)
         self._adopt(space.large.predictor(space.embedding, rule, run.centres), X.dtype)
-        in_hand = isinstance(space.rows, Rows) and len(space.rows) == X.shape[0]
-        self._label(X, space.rows if in_hand else None)
+        if isinstance(space.rows, Rows) and len(space.rows) == X.shape[0]:
+            cost = space.objective(rule, run.centres, self._label(space.rows))
+        else:
+            cost = space.large.cost(run.centres, rule)
+            if is_dask(X):
+                self._label_lazily(X)
+            else:
+                self._label(Rows(X, space.embedding))
+        self.objective_ = float(cost[0])
         self._stream = Stream(space.sample.X, space.sample.weights, X.shape[0])
-        diagnosis, name = diagnose(space, rule, run.centres), type(self).__name__
-        self.n_distinct_ = int(diagnosis.n_distinct[0])
+        self.n_distinct_, name = int(diagnosis.n_distinct[0]), type(self).__name__
         if problem := fault(space, diagnosis, run.centres):
             message = f"{name} collapsed: {problem}. {self._advice(space, plan)}"
             warnings.warn(message, CollapseWarning, stacklevel=4)
@@ -168,7 +173,7 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
             model = stream.numbered_as(self.predictor_, old)
         self._stream = stream
         self._adopt(model, X.dtype)
-        self._label(X, None)
+        self._label(Rows(X, model.embedding))
         return self
 
     def predict(self, X: Matrix) -> Ints:
@@ -263,18 +268,18 @@ class CentralClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
         elif hasattr(self, "cluster_centers_"):  # left by a fit with other parameters
             del self.cluster_centers_
 
-    def _label(self, X: Matrix, rows: Any) -> None:
-        model, soft = self.predictor_, self.predictor_.rule.is_fuzzy
-        if is_dask(X):
-            self.labels_ = per_chunk(model.labels, X, np.intp)
-            memberships = (
-                per_chunk(model.memberships, X, X.dtype, len(model.norms)) if soft else None
-            )
-        else:
-            rows = rows or Rows(X, model.embedding)
-            self.labels_, memberships = model.assign(rows, model.rule.share if soft else None)
-        if soft:
-            self.memberships_ = memberships
+    def _label(self, rows: Rows) -> Assigned:
+        assigned = self.predictor_.assign(rows, "memberships")
+        self.labels_ = assigned.labels[0]
+        if self.predictor_.rule.is_fuzzy:
+            self.memberships_ = assigned.cells[0]
+        return assigned
+
+    def _label_lazily(self, X: Matrix) -> None:
+        model = self.predictor_
+        self.labels_ = per_chunk(model.labels, X, np.intp)
+        if model.rule.is_fuzzy:
+            self.memberships_ = per_chunk(model.memberships, X, X.dtype, len(model.norms))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

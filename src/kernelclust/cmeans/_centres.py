@@ -1,9 +1,8 @@
 """The predictor that every central method leaves, and the pass over rows that labels them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Protocol, Self
+from typing import Any, Literal, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 
@@ -14,6 +13,8 @@ from kernelclust._numerics.rows import Block, Embedding, Rows
 from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.jit import jit
 from kernelclust.cmeans._rules import Rule
+
+Wanted: TypeAlias = Literal["labels", "memberships", "distances"]
 
 
 class Measure(Protocol):
@@ -46,38 +47,40 @@ def nearest(distances: Floats) -> Ints:
     return labels
 
 
-def assign(
-    geometry: Measure,
-    rule: Rule,
-    vectors: Floats,
-    norms: Floats,
-    rows: Rows,
-    finish: Callable[[Floats], object] | None,
-) -> tuple[Ints, Floats]:
-    """Labels (runs, rows), and the distances as `finish` rewrites them (runs, rows, clusters).
+class Assigned(NamedTuple):
+    labels: Ints  # (runs, rows)
+    cells: Floats  # the distances or fuzzy memberships, if wanted: (runs, rows, clusters)
+    cost: Floats  # (runs,), which comes with the memberships
 
-    Without `finish` the second array is empty.
-    """
+
+def assign(
+    geometry: Measure, rule: Rule, vectors: Floats, norms: Floats, rows: Rows, wanted: Wanted
+) -> Assigned:
+    """One pass over the rows, which always labels them."""
     n_runs, n_clusters = norms.shape
     labels = np.empty((n_runs, len(rows)), np.intp)
-    cells = np.empty((n_runs, len(rows) if finish else 0, n_clusters), float_type(rows.X))
+    keeps_cells = wanted == "distances" or (wanted == "memberships" and rule.is_fuzzy)
+    cells = np.empty((n_runs, len(rows) * keeps_cells, n_clusters), float_type(rows.X))
 
-    def fill(block: Block) -> None:
-        span = rows.span(block)
+    def fill(block: Block) -> Floats:
+        span, cost = rows.span(block), np.zeros(n_runs)
         distances = geometry.squared_distances(block, vectors, norms)
         if rule.nearest_wins:  # decided here, since memberships and rescaling can round to a tie
             labels[:, span] = [nearest(run) for run in distances]
-            if not finish:
-                return
+            if wanted == "labels":
+                return cost
         geometry.rescale(distances)
         if not rule.nearest_wins:
             labels[:, span] = rule.labels(distances)
-        if finish:
-            finish(distances)
+        if wanted == "memberships":
+            cost = rule.share(distances, block.weights)
+        elif wanted == "distances":
+            np.sqrt(np.maximum(distances, 0, out=distances), out=distances)
+        if keeps_cells:
             cells[:, span] = distances.mT
+        return cost
 
-    rows.visit(fill)
-    return labels, cells
+    return Assigned(labels, cells, np.sum(rows.visit(fill), axis=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,27 +98,26 @@ class Centres:
         return self.embedding.holds_rows
 
     def labels(self, X: Matrix) -> Ints:
-        return self.assign(self._rows(X, None, needs_norms=not self.rule.nearest_wins), None)[0]
+        rows = self._rows(X, None, needs_norms=not self.rule.nearest_wins)
+        return np.asarray(self.assign(rows, "labels").labels[0])
 
     def memberships(self, X: Matrix, diagonal: Floats | None = None) -> Floats | None:
         if not self.rule.is_fuzzy:
             return None
         rows = self._rows(X, diagonal, needs_norms=self.rule.needs_norms)
-        return self.assign(rows, self.rule.share)[1]
+        return np.asarray(self.assign(rows, "memberships").cells[0])
 
     def distances(self, X: Matrix, diagonal: Floats | None = None) -> Floats:
-        return self.assign(self._rows(X, diagonal, needs_norms=True), _square_roots)[1]
+        rows = self._rows(X, diagonal, needs_norms=True)
+        return np.asarray(self.assign(rows, "distances").cells[0])
 
     def objective(self, X: Matrix, weights: Floats | None) -> float:
         self._check_norms_known()
         cost = partial(self.geometry.block_cost, self.vectors[None], self.norms[None], self.rule)
         return float(embed(X, self.embedding, weights, 0).reduce(cost, len(self.norms))[0])
 
-    def assign(self, rows: Rows, finish: Callable[[Floats], object] | None) -> tuple[Ints, Floats]:
-        labels, cells = assign(
-            self.geometry, self.rule, self.vectors[None], self.norms[None], rows, finish
-        )
-        return labels[0], cells[0]
+    def assign(self, rows: Rows, wanted: Wanted) -> Assigned:
+        return assign(self.geometry, self.rule, self.vectors[None], self.norms[None], rows, wanted)
 
     def reordered(self, order: Ints) -> Self:
         rule = self.rule.reordered(order)
@@ -139,7 +141,3 @@ class Centres:
                 "matrix against the training rows does not hold. Pass it as diagonal= to "
                 "transform or predict_proba."
             )
-
-
-def _square_roots(distances: Floats) -> None:
-    np.sqrt(np.maximum(distances, 0, out=distances), out=distances)

@@ -24,10 +24,13 @@ class Diagnosis:
     decided: Floats  # the share of rows whose two largest memberships are no tie
 
 
-def diagnose(space: Space, rule: Rule, centres: Floats) -> Diagnosis:
-    """Judged by the memberships of the sample, so that it holds in any geometry and unit."""
-    n_clusters = centres.shape[1]
-    memberships = space.in_memory.distances(centres).astype(np.float64, copy=False)
+def diagnose(space: Space, rule: Rule, distances: Floats) -> Diagnosis:
+    """Judged by the memberships of the sample, so that it holds in any geometry and unit.
+
+    `distances` are those of `space.in_memory`, and are overwritten.
+    """
+    n_clusters = distances.shape[1]
+    memberships = distances.astype(np.float64, copy=False)
     rule.share(memberships)
     probe = memberships
     if n_clusters >= MANY_CLUSTERS:  # each cluster's most typical row tells it from the others

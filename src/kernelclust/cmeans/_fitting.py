@@ -15,8 +15,8 @@ from kernelclust._numerics.row_sources import embed
 from kernelclust._numerics.rows import Rows
 from kernelclust._utils.arrays import Floats, Ints
 from kernelclust._utils.labels import appearance_order
-from kernelclust.cmeans._centres import assign
-from kernelclust.cmeans._collapse import diagnose
+from kernelclust.cmeans._centres import assign, nearest
+from kernelclust.cmeans._collapse import Diagnosis, diagnose
 from kernelclust.cmeans._fuzziness import KEPT_LABELS, workable_values
 from kernelclust.cmeans._loop import MANY_CLUSTERS, Runs, Schedule, iterate
 from kernelclust.cmeans._rules import Hard, Rule
@@ -57,6 +57,11 @@ class Plan:
     def has_many_clusters(self) -> bool:
         return self.n_clusters >= MANY_CLUSTERS
 
+    @property
+    def search(self) -> Schedule:
+        """For the trials before the fit, which need be no more precise than it is."""
+        return replace(ROUGH, tol=max(ROUGH.tol, self.schedule.tol))
+
     def rough(self) -> "Plan":
         """For a fit that is soon made again."""
         schedule = replace(self.schedule, tol=max(self.schedule.tol, _ROUGH_TOL))
@@ -90,8 +95,8 @@ class Run:
     decided: float
 
 
-def fit(space: Space, plan: Plan, rng: np.random.Generator) -> tuple[Rule, Runs]:
-    """The rule, and the best run in the large geometry."""
+def fit(space: Space, plan: Plan, rng: np.random.Generator) -> tuple[Rule, Runs, Diagnosis]:
+    """The rule, the best run in the large geometry, and whether that collapsed."""
     starts, space = _starts(space, plan, rng), _within_budget(space, plan)
 
     @cache
@@ -105,7 +110,7 @@ def fit(space: Space, plan: Plan, rng: np.random.Generator) -> tuple[Rule, Runs]
     values: Iterable[float | None] = [plan.fuzziness]
     if plan.rule.fuzziness and plan.is_automatic:
         keep = starts.follow_graph
-        trial = replace(plan.schedule, tol=plan.schedule.tol / 10) if keep else ROUGH
+        trial = replace(plan.schedule, tol=plan.schedule.tol / 10) if keep else plan.search
         if plan.has_many_clusters:  # the fit itself takes hardly more updates
             trial = replace(trial, max_iter=3)
         values = workable_values(
@@ -119,16 +124,18 @@ def fit(space: Space, plan: Plan, rng: np.random.Generator) -> tuple[Rule, Runs]
             centres = crisp()
         on_sample = _restarts(space, plan, rule, centres).best()
         best = _polish(space, plan, rule, on_sample)
+        distances = space.in_memory.distances(best.centres)
+        labels, diagnosis = nearest(distances[0]), diagnose(space, rule, distances)
         if not plan.is_automatic or (
-            diagnose(space, rule, best.centres).n_distinct[0] == plan.n_clusters
+            diagnosis.n_distinct[0] == plan.n_clusters
             and not (starts.are_optima and _strayed(space, plan, on_sample, best, attempt == 0))
         ):
             break
     if not isinstance(plan.init, str):
-        return rule, best
+        return rule, best, diagnosis
     # Numbered as they first appear, whichever start found them.
-    order = appearance_order(space.in_memory.labels(best.centres), plan.n_clusters)
-    return rule.reordered(order), replace(best, centres=best.centres[:, order])
+    order = appearance_order(labels, plan.n_clusters)
+    return rule.reordered(order), replace(best, centres=best.centres[:, order]), diagnosis
 
 
 def fit_each(space: Space, plan: Plan, rng: np.random.Generator) -> list[Run]:
@@ -145,13 +152,15 @@ def fit_each(space: Space, plan: Plan, rng: np.random.Generator) -> list[Run]:
         runs = _polish(space, plan, rule, _restarts(space, plan, rule, starts))
         geometry, centres = space.large, runs.centres
         vectors, norms = geometry.vectors(centres), geometry.norms(centres)
-        finish = rule.share if rule.is_fuzzy else None
-        labels, memberships = assign(geometry, rule, vectors, norms, rows, finish)
-        found, cost = diagnose(space, rule, centres), geometry.cost(centres, rule)
+        labels, cells, _ = assigned = assign(geometry, rule, vectors, norms, rows, "memberships")
+        found = diagnose(space, rule, space.in_memory.distances(centres))
+        cost = space.objective(rule, centres, assigned)
         figures = (cost, runs.n_iter, found.n_distinct, found.flat, found.decided)
         return [
             Run(
-                labels[run], memberships[run] if finish else None, *(f[run].item() for f in figures)
+                labels[run],
+                cells[run] if rule.is_fuzzy else None,
+                *(f[run].item() for f in figures),
             )
             for run in range(len(centres))
         ]
@@ -166,7 +175,7 @@ def _starts(space: Space, plan: Plan, rng: np.random.Generator) -> Starts:
         return Starts(given_start(space, plan.init, Hard()))
     if plan.is_searched:
         most = _FUZZY_STARTS if plan.rule.is_fuzzy and not plan.has_many_clusters else 1
-        return searched_starts(space, plan.n_clusters, plan.n_init, most, rng)
+        return searched_starts(space, plan.n_clusters, plan.n_init, most, plan.search, rng)
     return Starts(drawn_starts(space, plan.init, plan.n_clusters, plan.n_init, rng))
 
 

@@ -9,7 +9,7 @@ from kernelclust._numerics.kernels import Kernel
 from kernelclust._utils.arrays import Floats, Matrix, weighted_median
 from kernelclust._utils.sampling import some_rows
 from kernelclust._utils.threads import serial_blas
-from kernelclust.cmeans._geometry import Geometry
+from kernelclust.cmeans._geometry import Geometry, TwoNearest
 from kernelclust.cmeans._loop import Schedule, iterate
 from kernelclust.cmeans._rules import Rule
 
@@ -36,11 +36,11 @@ def workable_values(
 
     With `keep_labels` they keep the hard partition too. The last is given however it does.
     """
-    value, hard_value = _first_guess(name, geometry, crisp), 1.0 if name == "m" else 0.0
     if crisp.shape[1] == 1:
-        yield value
+        yield 2.0 if name == "m" else 1.0
         return
-    hard, labels = _spacings(geometry, crisp), geometry.labels(crisp)
+    hard, nearest = _spacings(geometry, crisp), geometry.two_nearest(crisp)
+    value, hard_value = _first_guess(name, geometry, crisp, nearest), 1.0 if name == "m" else 0.0
 
     def tried(value: float, least_kept: float) -> tuple[bool, bool]:
         """Whether the value works, and whether it merges all centres."""
@@ -49,8 +49,9 @@ def workable_values(
         typical, closest = np.median(spacings / hard), spacings.min() / hard.min()
         # Centres that draw in alike keep their clusters; two that draw together lose one.
         apart = typical >= _LEAST_SPACING and closest >= _LEAST_EVENNESS * min(typical, 1)
-        kept = (geometry.labels(centres) == labels).mean() >= least_kept
-        return bool(apart and kept), bool(typical < _MERGED)
+        if apart and least_kept:
+            apart = (geometry.labels(centres) == nearest.first).mean() >= least_kept
+        return bool(apart), bool(typical < _MERGED)
 
     merged_above = False
     for attempt in range(_ATTEMPTS):
@@ -72,18 +73,15 @@ def _spacings(geometry: Geometry, centres: Floats) -> Floats:
     return np.asarray(geometry.separations(centres)[0].min(axis=1).clip(1e-300) ** 0.5)
 
 
-def _first_guess(name: str, geometry: Geometry, centres: Floats) -> float:
+def _first_guess(name: str, geometry: Geometry, centres: Floats, nearest: TwoNearest) -> float:
     """The fuzziness that suits a hard partition, given as one run of centres.
 
     With lam at twice the variance across the borders between clusters, the entropy rule gives
     the posteriors of a Gaussian mixture. The power rule gets the m, up to 2, that falls off as
     fast. Either is raised while typical rows stay sure. Medians keep outliers out of it.
     """
-    n_clusters = centres.shape[1]
-    if n_clusters == 1:
-        return 2.0 if name == "m" else 1.0
-    weights = geometry.weights
-    own, near, _, far = nearest = geometry.two_nearest(centres)
+    n_clusters, weights = centres.shape[1], geometry.weights
+    own, near, _, far = nearest
     closest = max(
         geometry.rescale(geometry.separations(centres)[0, own, nearest.second]).min(), 1e-300
     )

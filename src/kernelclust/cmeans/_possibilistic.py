@@ -42,7 +42,7 @@ class Possibilistic(Rule):
             if raised:
                 mass[run] = Hard().weigh(distances[None], pulls)[0][0]
             else:
-                _to_typicalities(distances, weights, m, scale)
+                _to_typicalities(distances, m, scale)
 
 
 @inline
@@ -70,8 +70,8 @@ def _to_pulls(least: Floats, weights: Floats, m: float, scale: float) -> float:
 
 
 @jit
-def _to_typicalities(distances: Floats, weights: Floats, m: float, scale: float) -> None:
+def _to_typicalities(distances: Floats, m: float, scale: float) -> None:
     for cluster in range(len(distances)):
         cells = distances[cluster]
         for row in range(len(cells)):
-            cells[row] = weights[row] * exp2(-_softplus(_log_odds(cells[row], m, scale)))
+            cells[row] = exp2(-_softplus(_log_odds(cells[row], m, scale)))

@@ -70,7 +70,7 @@ class Rule:
         return mass, cost
 
     def share(self, distances: Floats, weights: Floats | None = None) -> Floats:
-        """Overwrite distances with memberships, and return the cost (runs,)."""
+        """Overwrite distances with memberships, and return the weighted cost (runs,)."""
         mass, cost = np.zeros(distances.shape[:2]), np.zeros(len(distances))
         weights = np.ones(distances.shape[2]) if weights is None else weights
         self._apply(distances, weights, mass, cost, False)
@@ -81,7 +81,7 @@ class Rule:
     ) -> None:
         """`evaluate`, in place. A compiled rule overrides this instead."""
         memberships, pulls, costs = self.evaluate(np.maximum(block, _TINY, dtype=np.float64))
-        block[:] = (pulls if raised else memberships) * weights
+        block[:] = pulls * weights if raised else memberships
         mass[:], cost[:] = block.sum(axis=2), costs @ weights
 
 
@@ -111,7 +111,7 @@ def _scale_rows(shares: Floats, start: int, factors: Floats, mass: Floats) -> No
 
 
 @jit
-def _hard(block: Floats, weights: Floats, mass: Floats, cost: Floats) -> None:
+def _hard(block: Floats, weights: Floats, mass: Floats, cost: Floats, raised: bool) -> None:
     least = np.empty(len(weights))
     for run in range(len(block)):
         _least_distances(block[run], 0, least)
@@ -124,7 +124,7 @@ def _hard(block: Floats, weights: Floats, mass: Floats, cost: Floats) -> None:
             for row in range(len(least)):
                 wins = cells[row] == least[row]
                 least[row] = -np.inf if wins else least[row]  # a tie goes to the first
-                cells[row] = weights[row] * wins
+                cells[row] = (weights[row] if raised else 1.0) * wins
                 total += weights[row] * wins
             mass[run, cluster] = total
 
@@ -164,13 +164,15 @@ def _power(
             for row in range(len(weight)):
                 damping = exp2(logs[row])
                 total += weight[row] * least[row] * damping
-                sums[row] = weight[row] / sums[row] * (damping if raised else 1.0)
+                sums[row] = (weight[row] * damping if raised else 1.0) / sums[row]
             cost[run] += total
             _scale_rows(block[run], start, sums, mass[run])
 
 
 @jit
-def _entropy(block: Floats, weights: Floats, mass: Floats, cost: Floats, lam: float) -> None:
+def _entropy(
+    block: Floats, weights: Floats, mass: Floats, cost: Floats, lam: float, raised: bool
+) -> None:
     scratch, rate = np.empty((2, _TILE)), LOG2_E / lam
     for run in range(len(block)):
         for start in range(0, len(weights), _TILE):
@@ -188,7 +190,7 @@ def _entropy(block: Floats, weights: Floats, mass: Floats, cost: Floats, lam: fl
             total = 0.0
             for row in range(len(weight)):
                 total += weight[row] * (least[row] - log2(sums[row]) * (lam / LOG2_E))
-                sums[row] = weight[row] / sums[row]
+                sums[row] = (weight[row] if raised else 1.0) / sums[row]
             cost[run] += total
             _scale_rows(block[run], start, sums, mass[run])
 
@@ -205,7 +207,7 @@ class Hard(Rule):
     def _apply(
         self, block: Floats, weights: Floats, mass: Floats, cost: Floats, raised: bool
     ) -> None:
-        _hard(block, weights, mass, cost)
+        _hard(block, weights, mass, cost, raised)
 
 
 @dataclass(frozen=True)
@@ -238,4 +240,4 @@ class Entropy(Rule):
     def _apply(
         self, block: Floats, weights: Floats, mass: Floats, cost: Floats, raised: bool
     ) -> None:
-        _entropy(block, weights, mass, cost, float(self.lam))
+        _entropy(block, weights, mass, cost, float(self.lam), raised)

@@ -14,12 +14,14 @@ _LEAST_PROMISE = 0.5  # of an average cluster's cost; a lesser move mends no mer
 _CLOSE = 0.1  # of the cost of one average cluster
 
 
-def best_partitions(geometry: Geometry, starts: Floats, most: int, *, improve: bool) -> Floats:
+def best_partitions(
+    geometry: Geometry, starts: Floats, most: int, schedule: Schedule = ROUGH, *, improve: bool
+) -> Floats:
     """The centres of up to `most` different hard optima reached from `starts`, best first.
 
     Only close rivals of the best are kept: a fuzzy rule does not make up for a much worse start.
     """
-    runs = iterate(geometry, Hard(), starts, ROUGH)
+    runs = iterate(geometry, Hard(), starts, schedule)
     order = np.argsort(runs.cost, kind="stable")
     cost = runs.cost[order]
     different = np.r_[True, np.diff(cost) > 1e-6 * abs(cost[1:])]

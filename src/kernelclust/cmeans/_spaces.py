@@ -21,9 +21,11 @@ from kernelclust._numerics.row_sources import embed
 from kernelclust._numerics.rows import STORE_BYTES, Embedding, Reducible, Rows
 from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.checks import unique_rows
+from kernelclust.cmeans._centres import Assigned
 from kernelclust.cmeans._geometry import Euclidean, FeatureSpace, Geometry
 from kernelclust.cmeans._graph_starts import GraphStarts
 from kernelclust.cmeans._noise import without_outliers
+from kernelclust.cmeans._rules import Rule
 
 SAMPLE_ROWS = 3000  # also the most rows for which rank="auto" is exact
 EXACT_ROWS = 100_000
@@ -73,6 +75,10 @@ class Space:
     def in_memory(self) -> Geometry:
         """Rows in memory that share the coordinates of `large`."""
         return self.large if isinstance(self.large, FeatureSpace) else self.small
+
+    def objective(self, rule: Rule, centres: Floats, assigned: Assigned) -> Floats:
+        """Of `large`. Labelling `rows` gave it already, if they are the same."""
+        return assigned.cost if self.rows is self.large.source else self.large.cost(centres, rule)
 
     def lift(self, centres: Floats) -> Floats:
         """Centres of `small` as centres of `large`."""

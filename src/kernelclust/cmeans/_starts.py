@@ -8,6 +8,7 @@ from kernelclust._numerics.distances import squared_distances
 from kernelclust._utils.arrays import Floats
 from kernelclust.cmeans._centres import nearest
 from kernelclust.cmeans._kmeans import spectral_labels
+from kernelclust.cmeans._loop import Schedule
 from kernelclust.cmeans._rules import Rule
 from kernelclust.cmeans._search import best_partitions
 from kernelclust.cmeans._seeding import draw_starts, from_labels
@@ -38,7 +39,12 @@ def given_start(space: Space, points: Floats, rule: Rule) -> Floats:
 
 
 def searched_starts(
-    space: Space, n_clusters: int, n_init: int, most: int, rng: np.random.Generator
+    space: Space,
+    n_clusters: int,
+    n_init: int,
+    most: int,
+    schedule: Schedule,
+    rng: np.random.Generator,
 ) -> Starts:
     """The default: up to `most` of the best hard optima, or one that follows the kNN graph."""
     geometry = space.small
@@ -46,7 +52,7 @@ def searched_starts(
         start = _spectral_start(space, n_clusters, n_init, rng)
         return Starts(best_partitions(geometry, start, 1, improve=False), True, True)
     starts = draw_starts(geometry, "k-means++", n_clusters, n_init, rng)
-    optima = best_partitions(geometry, starts, most, improve=True)
+    optima = best_partitions(geometry, starts, most, schedule, improve=True)
     graph = space.graph_starts(n_clusters) if space.graph_starts else None
     if graph and graph.endorses(geometry.labels(optima[:1])[graph.pilot]):
         return Starts(optima[:1], True, True)
