@@ -80,9 +80,9 @@ def weighted_rows(weights: Floats, rows: Matrix) -> Floats:
 def _sparse_sums(weights: Floats, floors: Floats, rows: Floats) -> Floats:
     """Weights under their row's floor go to one row together, so that no weight is lost."""
     sums = np.zeros((len(weights), rows.shape[1]))
-    counted = np.empty(len(rows), np.intp)
+    counted, total = np.empty(len(rows), np.intp), np.empty(rows.shape[1], rows.dtype)
     for centre in range(len(weights)):
-        cells, total, count = weights[centre], sums[centre], 0
+        cells, count = weights[centre], 0
         for start in range(0, len(rows), 32):  # most stretches need no second look
             part, floor, n_above = cells[start : start + 32], floors[start:], 0
             for row in range(len(part)):
@@ -94,11 +94,13 @@ def _sparse_sums(weights: Floats, floors: Floats, rows: Floats) -> Floats:
         for row in range(len(rows)):
             rest += 0.0 if cells[row] > floors[row] else cells[row]
         for column in range(len(total)):
-            total[column] = rest * rows[0, column]
+            total[column] = 0
         for row in counted[:count]:
-            weight, values = np.float64(cells[row]), rows[row]
+            weight, values = cells[row], rows[row]
             for column in range(len(total)):
                 total[column] += weight * values[column]
+        for column in range(len(total)):
+            sums[centre, column] = total[column] + rest * rows[0, column]
     return sums
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.extending import overload
 
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -53,6 +54,24 @@ def inline(function: Function) -> Function:
     """Compile a scalar function into its callers, with its arithmetic in the order written."""
     _digest(function)
     return cast(Function, numba.njit(function, fastmath={"contract"}, **_OPTIONS))
+
+
+def in_each_precision(
+    build: Callable[[Any, Any], Callable[[float], float]],
+) -> Callable[[float], float]:
+    """As `inline`, for the function that `build` makes from a float and an integer type."""
+    single, double = inline(build(np.float32, np.int32)), inline(build(np.float64, np.int64))
+
+    @wraps(build, assigned=("__module__", "__name__", "__doc__"))
+    def call(x: float) -> float:
+        return (single if isinstance(x, np.float32) else double)(x)
+
+    def choose(x: Any) -> Any:
+        chosen = single if x == numba.float32 else double
+        return lambda x: chosen(x)
+
+    overload(call, jit_options=_OPTIONS, strict=False)(choose)
+    return call
 
 
 def _digest(function: Any) -> str:

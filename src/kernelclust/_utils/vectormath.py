@@ -1,24 +1,19 @@
-"""Powers and logarithms that vectorise inside compiled loops, good to about 1e-14.
+"""Powers and logarithms that vectorise inside compiled loops, in the precision of the argument.
 
-Numba calls the C library once per element. NumPy's float64 versions need AVX-512, a pass over
-memory each, and slow down tenfold or more on underflow, which memberships do all the time.
+They are good to about 1e-14 in float64, and 2e-7 in float32. Numba calls the C library once per
+element. NumPy's float64 versions need AVX-512, a pass over memory each, and slow down tenfold or
+more on underflow, which memberships do all the time.
 """
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from kernelclust._utils.jit import inline
+from kernelclust._utils.jit import in_each_precision, inline
 
 LOG2_E = 1 / math.log(2)
-
-# Results below 2^-100 become 0, so that no later product is a slow subnormal number.
-_LEAST_EXPONENT = -100.0
-_EXP2_SERIES = tuple(math.log(2) ** n / math.factorial(n) for n in range(12))
-_ATANH_SERIES = tuple(2 * LOG2_E / n for n in range(1, 17, 2))
-_MANTISSA_BITS = 52
-_ROUNDER = 1.5 * 2.0**_MANTISSA_BITS  # adding it leaves a whole number in the lowest bits
-_SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 
 
 @inline
@@ -27,29 +22,46 @@ def _cubic(x: float, terms: tuple[float, ...]) -> float:
     return (terms[0] + terms[1] * x) + (x * x) * (terms[2] + terms[3] * x)
 
 
-@inline
-def exp2(x: float) -> float:
+@in_each_precision
+def exp2(real: Any, whole: Any) -> Callable[[float], float]:
     """2^x for x <= 0."""
-    bounded = x if x > _LEAST_EXPONENT else _LEAST_EXPONENT
-    rounded = bounded + _ROUNDER
-    fraction = bounded - (rounded - _ROUNDER)
-    fourth = (fraction * fraction) * (fraction * fraction)
-    series = _cubic(fraction, _EXP2_SERIES[:4]) + fourth * (
-        _cubic(fraction, _EXP2_SERIES[4:8]) + fourth * _cubic(fraction, _EXP2_SERIES[8:])
-    )
-    exponent = np.float64(rounded).view(np.int64) << _MANTISSA_BITS
-    result = np.int64(np.float64(series).view(np.int64) + exponent).view(np.float64)
-    return result if x > _LEAST_EXPONENT else 0.0
+    terms = tuple(real(math.log(2) ** n / math.factorial(n)) for n in range(12))
+    n_bits, is_double = np.finfo(real).nmant, real is np.float64
+    rounder = real(1.5 * 2.0**n_bits)  # adding it leaves a whole number in the lowest bits
+    least = real(-100)  # lower results become 0, so that no later product is a slow subnormal
+
+    def function(x: float) -> Any:
+        bounded = x if x > least else least
+        rounded = bounded + rounder
+        fraction = bounded - (rounded - rounder)
+        fourth = (fraction * fraction) * (fraction * fraction)
+        tail = _cubic(fraction, terms[4:8])
+        if is_double:
+            tail += fourth * _cubic(fraction, terms[8:])
+        series = _cubic(fraction, terms[:4]) + fourth * tail
+        exponent = real(rounded).view(whole) << n_bits
+        result = whole(real(series).view(whole) + exponent).view(real)
+        return result if x > least else real(0)
+
+    return function
 
 
-@inline
-def log2(x: float) -> float:
-    """The logarithm of x >= 0; that of 0 is -1023."""
-    bits = np.float64(x).view(np.int64)
-    exponent = (bits - _SQRT_HALF_BITS) >> _MANTISSA_BITS
-    mantissa = np.int64(bits - (exponent << _MANTISSA_BITS)).view(np.float64)
-    ratio = (mantissa - 1) / (mantissa + 1)
-    square = ratio * ratio
-    fourth = (square * square) * (square * square)
-    series = _cubic(square, _ATANH_SERIES[:4]) + fourth * _cubic(square, _ATANH_SERIES[4:])
-    return float(exponent + ratio * series)
+@in_each_precision
+def log2(real: Any, whole: Any) -> Callable[[float], float]:
+    """The logarithm of x >= 0; that of 0 is the least exponent, -1023 or -127."""
+    terms = tuple(real(2 * LOG2_E / n) for n in range(1, 17, 2))  # of atanh
+    n_bits, is_double = np.finfo(real).nmant, real is np.float64
+    sqrt_half_bits, one = real(math.sqrt(0.5)).view(whole), real(1)
+
+    def function(x: float) -> Any:
+        bits = real(x).view(whole)
+        exponent = whole(whole(bits - sqrt_half_bits) >> n_bits)
+        mantissa = whole(bits - (exponent << n_bits)).view(real)
+        ratio = (mantissa - one) / (mantissa + one)
+        square = ratio * ratio
+        series = _cubic(square, terms[:4])
+        if is_double:
+            series += (square * square) * (square * square) * _cubic(square, terms[4:])
+        return real(exponent) + ratio * series
+
+    return function

@@ -111,10 +111,10 @@ def fit(space: Space, plan: Plan, rng: np.random.Generator) -> tuple[Rule, Runs,
     if plan.rule.fuzziness and plan.is_automatic:
         keep = starts.follow_graph
         trial = replace(plan.schedule, tol=plan.schedule.tol / 10) if keep else plan.search
-        if plan.has_many_clusters:  # the fit itself takes hardly more updates
-            trial = replace(trial, max_iter=3)
+        # A fit of many clusters takes hardly more updates than three, each of them costly.
+        stages = [replace(trial, max_iter=1)] * 3 if plan.has_many_clusters else [trial]
         values = workable_values(
-            plan.rule.fuzziness, rule_at, space.small, crisp(), trial, keep_labels=keep
+            plan.rule.fuzziness, rule_at, space.small, crisp(), stages, keep_labels=keep
         )
     for attempt, value in enumerate(values):
         rule, centres = rule_at(value), starts.centres

@@ -28,13 +28,14 @@ def workable_values(
     rule_at: Callable[[float], Rule],
     geometry: Geometry,
     crisp: Floats,
-    trial: Schedule,
+    trial: list[Schedule],
     *,
     keep_labels: bool,
 ) -> Iterator[float]:
     """Ever lower values of "m" or "lam" at which the hard centres `crisp` stay apart.
 
-    With `keep_labels` they keep the hard partition too. The last is given however it does.
+    They must do so after each stage of the `trial`. With `keep_labels` they keep the hard
+    partition too. The last value is given however it does.
     """
     if crisp.shape[1] == 1:
         yield 2.0 if name == "m" else 1.0
@@ -44,11 +45,15 @@ def workable_values(
 
     def tried(value: float, least_kept: float) -> tuple[bool, bool]:
         """Whether the value works, and whether it merges all centres."""
-        centres = iterate(geometry, rule_at(value), crisp, trial).centres
-        spacings = _spacings(geometry, centres)
-        typical, closest = np.median(spacings / hard), spacings.min() / hard.min()
-        # Centres that draw in alike keep their clusters; two that draw together lose one.
-        apart = typical >= _LEAST_SPACING and closest >= _LEAST_EVENNESS * min(typical, 1)
+        centres, rule = crisp, rule_at(value)
+        for stage in trial:
+            centres = iterate(geometry, rule, centres, stage).centres
+            spacings = _spacings(geometry, centres)
+            typical, closest = np.median(spacings / hard), spacings.min() / hard.min()
+            # Centres that draw in alike keep their clusters; two that draw together lose one.
+            apart = typical >= _LEAST_SPACING and closest >= _LEAST_EVENNESS * min(typical, 1)
+            if not apart:
+                break
         if apart and least_kept:
             apart = (geometry.labels(centres) == nearest.first).mean() >= least_kept
         return bool(apart), bool(typical < _MERGED)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from kernelclust._utils.arrays import Floats, Ints
-from kernelclust._utils.jit import inline, jit
+from kernelclust._utils.jit import jit
 from kernelclust._utils.vectormath import LOG2_E, exp2, log2
 
 # Stands in for a distance of 0, so that a row on a centre belongs to it.
@@ -85,11 +85,6 @@ class Rule:
         mass[:], cost[:] = block.sum(axis=2), costs @ weights
 
 
-@inline
-def _positive(distance: float) -> float:
-    return distance if distance > _TINY else _TINY
-
-
 @jit
 def _least_distances(distances: Floats, start: int, least: Floats) -> None:
     for row in range(len(least)):
@@ -133,51 +128,55 @@ def _hard(block: Floats, weights: Floats, mass: Floats, cost: Floats, raised: bo
 def _power(
     block: Floats, weights: Floats, mass: Floats, cost: Floats, m: float, raised: bool
 ) -> None:
-    scratch, exponent = np.empty((4, _TILE)), 1 / (m - 1)
+    real = block.dtype.type
+    scratch, zero, one = np.empty((4, _TILE), real), real(0), real(1)
+    exponent = real(1 / (m - 1))
     for run in range(len(block)):
         for start in range(0, len(weights), _TILE):
             weight = weights[start : start + _TILE]
             least, sums = scratch[0, : len(weight)], scratch[1, : len(weight)]
-            least_logs, logs = scratch[2], scratch[3]
+            ratios, logs, factors = scratch[2], scratch[3], np.empty(len(weight))
             _least_distances(block[run], start, least)
             for row in range(len(weight)):
-                least[row], sums[row] = _positive(least[row]), 0.0
-                least_logs[row] = log2(least[row])
+                least[row], sums[row] = least[row] if least[row] > 0 else zero, zero
             for cluster in range(block.shape[1]):
                 cells = block[run, cluster, start:]
                 if m == 2:
                     for row in range(len(weight)):
-                        share = least[row] / _positive(cells[row])
+                        share = least[row] / cells[row] if cells[row] > least[row] else one
                         sums[row] += share
                         cells[row] = share * share if raised else share
                     continue
-                # Two short loops, with a division each, run faster than one long one.
+                # Two short loops run faster than one long one.
                 for row in range(len(weight)):
-                    logs[row] = least_logs[row] - log2(_positive(cells[row]))
+                    ratios[row] = least[row] / cells[row] if cells[row] > least[row] else one
+                    logs[row] = log2(ratios[row])
                 for row in range(len(weight)):
-                    share = exp2(exponent * logs[row])
+                    share = exp2(exponent * logs[row]) if ratios[row] > 0 else zero
                     sums[row] += share
-                    cells[row] = share * (least[row] / _positive(cells[row]) if raised else 1.0)
+                    cells[row] = share * ratios[row] if raised else share
             for row in range(len(weight)):
-                logs[row] = (1 - m) * log2(sums[row])
+                factors[row] = (1 - m) * log2(np.float64(sums[row]))
             total = 0.0
             for row in range(len(weight)):
-                damping = exp2(logs[row])
+                damping = exp2(factors[row])
                 total += weight[row] * least[row] * damping
-                sums[row] = (weight[row] * damping if raised else 1.0) / sums[row]
+                factors[row] = (weight[row] * damping if raised else 1.0) / sums[row]
             cost[run] += total
-            _scale_rows(block[run], start, sums, mass[run])
+            _scale_rows(block[run], start, factors, mass[run])
 
 
 @jit
 def _entropy(
     block: Floats, weights: Floats, mass: Floats, cost: Floats, lam: float, raised: bool
 ) -> None:
-    scratch, rate = np.empty((2, _TILE)), LOG2_E / lam
+    real = block.dtype.type
+    scratch, rate = np.empty((2, _TILE), real), real(min(LOG2_E / lam, np.finfo(real).max))
     for run in range(len(block)):
         for start in range(0, len(weights), _TILE):
             weight = weights[start : start + _TILE]
             least, sums = scratch[0, : len(weight)], scratch[1, : len(weight)]
+            factors = np.empty(len(weight))
             _least_distances(block[run], start, least)
             for row in range(len(weight)):
                 sums[row] = 0.0
@@ -190,9 +189,9 @@ def _entropy(
             total = 0.0
             for row in range(len(weight)):
                 total += weight[row] * (least[row] - log2(sums[row]) * (lam / LOG2_E))
-                sums[row] = (weight[row] if raised else 1.0) / sums[row]
+                factors[row] = (weight[row] if raised else 1.0) / sums[row]
             cost[run] += total
-            _scale_rows(block[run], start, sums, mass[run])
+            _scale_rows(block[run], start, factors, mass[run])
 
 
 @dataclass(frozen=True)
