@@ -63,18 +63,22 @@ class DensityTree:
         return self._cut(np.flatnonzero(self.sizes >= least)[1 - k :])
 
     def _cut(self, edges: Ints) -> Ints:
-        kept, n_rows = np.delete(self.ends, edges, axis=1), len(self.sizes) + 1
-        forest = sparse.coo_array((np.ones(kept.shape[1]), tuple(kept)), shape=(n_rows, n_rows))
-        return np.asarray(connected_components(forest, directed=False)[1], dtype=np.intp)
+        return components(np.delete(self.ends, edges, axis=1), len(self.sizes) + 1)
 
 
-def _bridges(rows: Floats, components: Ints) -> tuple[Ints, Floats]:
-    """The ends and lengths of the shortest edges that join samples of all components."""
-    if not components.any():
+def components(ends: Ints, n_rows: int) -> Ints:
+    """The groups of rows that are joined by edges with these ends, of shape (2, n_edges)."""
+    forest = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(n_rows, n_rows))
+    return np.asarray(connected_components(forest, directed=False)[1], dtype=np.intp)
+
+
+def _bridges(rows: Floats, groups: Ints) -> tuple[Ints, Floats]:
+    """The ends and lengths of the shortest edges that join samples of all groups."""
+    if not groups.any():
         return np.empty((2, 0), np.intp), np.empty(0)
-    kept = stratified_sample(components, _BRIDGE_ROWS)
-    kept = kept[np.argsort(components[kept], kind="stable")]
-    starts = np.flatnonzero(np.diff(components[kept], prepend=-1))
+    kept = stratified_sample(groups, _BRIDGE_ROWS)
+    kept = kept[np.argsort(groups[kept], kind="stable")]
+    starts = np.flatnonzero(np.diff(groups[kept], prepend=-1))
     squared = squared_distances(rows[kept], rows[kept])
     between = np.minimum.reduceat(np.minimum.reduceat(squared, starts, axis=1), starts)
     tree = minimum_spanning_tree(

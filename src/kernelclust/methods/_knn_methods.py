@@ -4,10 +4,9 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
 
 from kernelclust._base import Clusterer
-from kernelclust._criterion.density_tree import DensityTree
+from kernelclust._criterion.density_tree import DensityTree, components
 from kernelclust._criterion.knn_graph import KnnGraph, graph_as_given
 from kernelclust._criterion.partitions import Linkage, mixture_labels, smoothed
 from kernelclust._numerics.neighbour_embedding import embed_graph, rank_graph, smoothed_rows
@@ -21,6 +20,7 @@ from kernelclust._utils.labels import renumber
 from kernelclust._utils.sampling import Seed, draw_seed, generator
 from kernelclust._utils.threads import serial_blas
 from kernelclust.cmeans._kmeans import kmeans_labels, spectral_labels
+from kernelclust.methods._ward import ward_merges
 
 _STARTS = 3
 _SMOOTHING_STEPS = 10
@@ -96,15 +96,16 @@ class NeighbourEmbedding(KnnClusterer):
     """Ward's hierarchy of an embedding of the graph in up to eight dimensions."""
 
     def partition(self, graph: KnnGraph, k: int, seed: int) -> Ints:
-        return np.asarray(fcluster(self._tree(graph, seed), k, "maxclust") - 1)
+        n_rows = len(graph.rows)
+        return components(self._tree(graph, seed)[0][:, : max(n_rows - k, 0)], n_rows)
 
     def merge_heights(self, graph: KnnGraph, seed: int) -> Floats:
-        return self._tree(graph, seed)[::-1, 2]
+        return self._tree(graph, seed)[1][::-1]
 
-    def _tree(self, graph: KnnGraph, seed: int) -> Floats:
-        def build() -> Floats:
+    def _tree(self, graph: KnnGraph, seed: int) -> tuple[Ints, Floats]:
+        def build() -> tuple[Ints, Floats]:
             start = np.pad(_smoothed(graph), [(0, 0), (0, 8)])
-            return np.asarray(linkage(embed_graph(rank_graph(graph.indices), start, seed), "ward"))
+            return ward_merges(embed_graph(rank_graph(graph.indices), start, seed))
 
         return shared(graph.cache, "embedding", build)
 
