@@ -60,9 +60,8 @@ def observe(X, truth):
         return Choice(pd.DataFrame(terms, names), np.array(scores), np.array(pairs))
 
     def among_levels(scouts):
-        partitions = [each.partition for each in scouts]
-        levels = criterion.levels(partitions)
-        return choice([partitions[each.best] for each in levels], [each.terms for each in levels])
+        levels = criterion.levels([each.partition for each in scouts])
+        return choice([each.best for each in levels], [each.terms for each in levels])
 
     found = search.contest(k).candidates
     names = [f"{kind}, {_name(each.entry)}" for each in found]

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from kernelclust._numerics.coordinates import OF_PAIRS
 from kernelclust._numerics.predictors import Predictor
 from kernelclust._utils.arrays import Ints, Matrix
 from kernelclust._utils.checks import check_values
@@ -50,4 +51,5 @@ class Clusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = self._accepts_sparse
+        tags.input_tags.pairwise = getattr(self, "metric", None) in OF_PAIRS
         return tags

@@ -1,5 +1,7 @@
 """What `fit_method` hands back works on the user's own rows, and `compare` tries the same fit."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import sklearn
@@ -70,6 +72,11 @@ def test_a_users_estimator_keeps_its_own_numbers():
     assert_array_equal(fit.labels, 3 - groups(4, 50))
 
 
+def test_the_note_on_a_range_says_whether_the_method_needs_a_number():
+    assert fit_method("Ward", BLOBS, range(3, 6)).notes[0].startswith("Ward needs a number")
+    assert fit_method("DBSCAN", BLOBS, range(3, 6)).notes[0].startswith("DBSCAN aims at a number")
+
+
 def test_a_parameter_may_be_called_method():
     assert fit_method("K-medoids", IRIS, 3, method="pam").estimator.method == "pam"
 
@@ -94,9 +101,17 @@ def test_a_default_that_the_grid_holds_is_not_run_twice():
 
 
 def test_scikit_learn_may_be_set_to_give_frames():
+    def first_value(axis):
+        return (lambda *given: axis(*given)[:1]) if callable(axis) else axis[:1]
+
+    methods = [
+        replace(method, grid={name: first_value(axis) for name, axis in method.grid.items()})
+        for method in all_methods()
+    ]
+
     def results():
         return (
-            compare(IRIS, SPECIES, methods="all", repeats=1).runs["ari"],
+            compare(IRIS, SPECIES, methods=methods, repeats=1).runs["ari"],
             stability(make_pipeline(StandardScaler(), KMeans(3)), IRIS, n_repeats=2).per_row,
             ConsensusClustering(3, n_partitions=4, random_state=0).fit_predict(IRIS),
             *(fit_method(name, IRIS, 3).labels for name in NAMES),

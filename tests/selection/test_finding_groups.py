@@ -1,5 +1,7 @@
 """Rare groups, many groups and dirty rows, under the defaults."""
 
+import pickle
+
 import numpy as np
 import pytest
 from sklearn.cluster import AgglomerativeClustering
@@ -61,8 +63,9 @@ def test_many_groups(n_groups, given):
 
 def test_a_search_that_ends_at_its_limit_says_so():
     X = 0.01 * normal(200, 6) + far_apart(50, 6)[groups(50, 4)]
-    with pytest.warns(ConvergenceWarning, match="limit of 40"):
+    with pytest.warns(ConvergenceWarning, match="limit of 40") as caught:
         AutoCluster(range(2, 5001), methods=["Ward"]).fit(X)
+    assert caught[0].filename == __file__
 
 
 @both_ways
@@ -101,6 +104,8 @@ def test_labels_at_is_what_that_number_gives():
     for k in (1, 2, 4, 7, 30):
         assert np.array_equal(model.labels_at(k), AutoCluster(k).fit_predict(X))
         assert model.labels_at(k).max() == k - 1
+    with pytest.raises(ValueError, match=r"training rows.*pickled.*n_clusters=7"):
+        pickle.loads(pickle.dumps(model)).labels_at(7)
 
 
 @pytest.mark.parametrize(

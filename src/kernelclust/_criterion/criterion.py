@@ -22,7 +22,7 @@ from kernelclust._utils.arrays import Bools, Floats, Ints, Matrix
 from kernelclust._utils.cache import Cache, once, shared
 from kernelclust._utils.labels import NOISE, indicators, renumber
 from kernelclust._utils.threads import parallel_map, row_slices, serial_blas
-from kernelclust.metrics._contingency import Contingency
+from kernelclust.metrics._contingency import Contingency, count_pairs
 
 SAMPLE_ROWS = 4000
 PARTITION_WEIGHTS = {"balance": 2.0, "closure": 3.2, "mean closure": -1.7, "dip": 32.0}
@@ -48,7 +48,7 @@ class Partition:
         self._graphs, self._codes = graphs, codes
         self.cache: Cache = {}
         self.coverage = float(weights @ (labels != NOISE) / weights.sum())
-        self.labels = _without_noise(graphs[0].rows, labels)
+        self.labels = without_noise(graphs[0].rows, labels)
         self.shares = np.bincount(self.labels, weights) / weights.sum()
         self.information = entr(self.shares)  # cutting off a few rows says little
 
@@ -95,6 +95,10 @@ class Partition:
         """Each cluster's dip, from 0 to 1: the deeper of those on the graph and between centres."""
         return np.maximum(self._fine_dips, line_dips(self._graphs[-1].rows, self.labels))
 
+    @property
+    def mean_dip(self) -> float:
+        return float(self.shares @ self.dips)
+
     @once
     def level_terms(self) -> dict[str, float]:
         """What sets it apart from those with other numbers of clusters."""
@@ -104,25 +108,6 @@ class Partition:
             "silhouette": self.information @ _silhouettes(self._graphs[-1].rows, self.labels),
             "log k": np.log(self.n_clusters),
         }
-
-
-@dataclass(frozen=True)
-class Level:
-    """The candidates with one number of clusters."""
-
-    n_clusters: int
-    places: Ints  # among all candidates
-    votes: Floats
-    scores: Floats
-    terms: dict[str, float]  # of the best candidate, and their mean agreement with each other
-
-    @property
-    def best(self) -> int:
-        return int(self.places[self.scores.argmax()])
-
-    @property
-    def evidence(self) -> float:
-        return _weighted(LEVEL_WEIGHTS, self.terms)
 
 
 @dataclass(frozen=True)
@@ -136,6 +121,21 @@ class Scores:
     def best(self) -> int:
         """The place of the best candidate; of equals, the first."""
         return int(self.scores.argmax())
+
+
+@dataclass
+class Level:
+    """The candidates with one number of clusters."""
+
+    places: Ints  # among all candidates
+    votes: Floats  # among themselves
+    best: Partition
+    terms: dict[str, float]  # of the best candidate, and its mean agreement with the others
+    vote: float = 0.0  # among all levels
+
+    @property
+    def evidence(self) -> float:
+        return _weighted(LEVEL_WEIGHTS, self.terms)
 
 
 class Criterion:
@@ -159,12 +159,14 @@ class Criterion:
         return shared(self._cache, (labels.dtype.str, labels.tobytes()), numbered)
 
     def agreement(self, one: Partition, other: Partition) -> float:
-        if one is other:
-            return 1.0
-        key = frozenset([one, other])
-        return shared(
-            self._cache, key, lambda: Contingency.of(one.labels, other.labels).adjusted_rand
-        )
+        """Their adjusted Rand index."""
+
+        def index() -> float:
+            cells = count_pairs(one.labels, other.labels, other.n_clusters)
+            table = Contingency(np.arange(one.n_clusters), np.arange(other.n_clusters), *cells)
+            return table.adjusted_rand
+
+        return 1.0 if one is other else shared(self._cache, frozenset([one, other]), index)
 
     @serial_blas()
     def score(self, candidates: Sequence[Ints]) -> Scores:
@@ -176,17 +178,18 @@ class Criterion:
         votes = np.zeros(len(partitions))
         if len(counts) == 1:
             splits = np.flatnonzero([partition.n_clusters > 1 for partition in partitions])
-            votes[splits] = self.votes([partitions[place] for place in splits.tolist()])
+            votes[splits] = self._votes([partitions[place] for place in splits.tolist()])
         else:
-            levels = self.levels(partitions)
-            for level, chance in zip(
-                levels, softmax([each.evidence for each in levels]), strict=True
-            ):
-                votes[level.places] = chance * level.votes
+            for level in self.levels(partitions):
+                votes[level.places] = level.vote * level.votes
         return Scores(self.expected_agreement(partitions, votes), votes)
 
-    def votes(self, rivals: Sequence[Partition]) -> Floats:
-        """Among partitions with one number of clusters."""
+    def score_rivals(self, rivals: Sequence[Partition]) -> Scores:
+        """Of partitions with one number of clusters."""
+        votes = self._votes(rivals)
+        return Scores(self.expected_agreement(rivals, votes), votes)
+
+    def _votes(self, rivals: Sequence[Partition]) -> Floats:
         terms = parallel_map(lambda rival: rival.terms, rivals)
         evidence = [_weighted(PARTITION_WEIGHTS, each) for each in terms]
         return np.asarray(softmax(evidence + np.log([rival.coverage for rival in rivals])))
@@ -194,23 +197,24 @@ class Criterion:
     def levels(self, partitions: Sequence[Partition]) -> list[Level]:
         """The best candidate is found for each k first, so that it has no rivals with another k."""
         counts = np.array([partition.n_clusters for partition in partitions])
+        if not (counts > 1).any():
+            return []
 
         def level(k: int) -> Level:
             places = np.flatnonzero(counts == k)
             rivals = [partitions[place] for place in places.tolist()]
-            votes = self.votes(rivals)
-            scores = self.expected_agreement(rivals, votes)
-            best = rivals.pop(int(scores.argmax()))
-            agreement = np.mean([self.agreement(best, rival) for rival in rivals] or np.nan)
-            return Level(
-                int(k), places, votes, scores, {**best.level_terms, "agreement": float(agreement)}
-            )
+            scores = self.score_rivals(rivals)
+            best = rivals.pop(scores.best)
+            agreement = float(np.mean([self.agreement(best, rival) for rival in rivals] or np.nan))
+            return Level(places, scores.votes, best, {**best.level_terms, "agreement": agreement})
 
         levels = parallel_map(level, np.unique(counts[counts > 1]))
         known = [each.terms["agreement"] for each in levels if len(each.places) > 1]
         for each in levels:
             if len(each.places) == 1:
                 each.terms["agreement"] = float(np.mean(known or 0))
+        for each, vote in zip(levels, softmax([each.evidence for each in levels]), strict=True):
+            each.vote = vote
         return levels
 
     def expected_agreement(self, partitions: Sequence[Partition], votes: Floats) -> Floats:
@@ -244,7 +248,7 @@ def _weighted(weights: Mapping[str, float], terms: Mapping[str, float]) -> float
     return float(sum(weight * terms[name] for name, weight in weights.items()))
 
 
-def _without_noise(rows: Floats, labels: Ints) -> Ints:
+def without_noise(rows: Floats, labels: Ints) -> Ints:
     """Noise joins its nearest cluster, so that dropping the rows on a border makes no dip."""
     noise = labels == NOISE
     if noise.all() or not noise.any():

@@ -4,10 +4,11 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from kernelclust._criterion.knn_graph import KnnGraph
+from kernelclust._numerics.distances import squared_norms
 from kernelclust._numerics.graphs import cluster_cuts
 from kernelclust._utils.arrays import Bools, Floats, Ints
 from kernelclust._utils.jit import jit
-from kernelclust._utils.labels import indicators
+from kernelclust.metrics._labels import cluster_means
 
 _WINDOW = 0.15  # half its width, as a share of the distance between two centres
 _LEAST_LINE_ROWS = 3
@@ -68,23 +69,40 @@ def line_counts(rows: Floats, labels: Ints) -> tuple[Bools, Floats, Floats]:
         return np.zeros_like(large), np.empty((0, 0)), np.empty((0, 0))
     kept = large[labels]
     rows, labels = rows[kept], (np.cumsum(large) - 1)[labels[kept]]
-    member, sizes = indicators(labels), np.bincount(labels)
-    centres = member @ rows / sizes[:, None]
+    centres = cluster_means(rows, labels)
     offsets = rows - centres[labels]
-    products = offsets @ centres.T
-    along = products - products[np.arange(len(rows)), labels][:, None]
-    lengths = cdist(centres, centres, "sqeuclidean")[labels]
-    # Leave each row out of its own centre, or with many columns any split would show a dip.
-    pull = 1 / np.maximum(sizes - 1, 1)[labels, None]
-    own = pull * np.einsum("ij,ij->i", offsets, offsets)[:, None]
-    lengths += pull * (2 * along + own)
-    places = (1 + pull) * (along + own) / np.maximum(lengths, 1e-300)
-    # The noise in the centres then shifts a whole cluster along the line, and its peak with it.
-    middle = member @ places / sizes[:, None]
-    peaks = member @ (abs(places - middle[labels]) < _WINDOW)
-    strays = member @ (places >= 0.5 - _WINDOW)
+    peaks, strays, _ = counts = np.zeros((3, len(centres), len(centres)))
+    lengths, sizes = cdist(centres, centres, "sqeuclidean"), np.bincount(labels)
+    _count(offsets @ centres.T, squared_norms(offsets), lengths, labels, sizes, *counts)
     np.fill_diagonal(strays, 0)
     return large, peaks, strays + strays.T
+
+
+@jit
+def _count(
+    places: Floats,
+    norms: Floats,
+    lengths: Floats,
+    labels: Ints,
+    sizes: Ints,
+    peaks: Floats,
+    strays: Floats,
+    middles: Floats,
+) -> None:
+    """`places` comes as each row's offset times each centre, and becomes its place on each line."""
+    for row, own in enumerate(labels):
+        # Leave each row out of its own centre, or with many columns any split would show a dip.
+        pull, start = 1 / (sizes[own] - 1), places[row, own]
+        for other in range(len(sizes)):
+            along = places[row, other] - start
+            length = lengths[own, other] + pull * (2 * along + pull * norms[row])
+            places[row, other] = (1 + pull) * (along + pull * norms[row]) / max(length, 1e-300)
+            middles[own, other] += places[row, other] / sizes[own]
+    # The noise in the centres then shifts a whole cluster along the line, and its peak with it.
+    for row, own in enumerate(labels):
+        for other in range(len(sizes)):
+            peaks[own, other] += abs(places[row, other] - middles[own, other]) < _WINDOW
+            strays[own, other] += places[row, other] >= 0.5 - _WINDOW
 
 
 def line_dips(rows: Floats, labels: Ints) -> Floats:

@@ -16,8 +16,7 @@ from kernelclust.evaluation._runner import Progress, check_workers
 from kernelclust.evaluation._settings import SCORES, plan_settings
 from kernelclust.evaluation._sweep import Folder, sweep
 from kernelclust.evaluation._tuning import tune
-from kernelclust.methods._catalogue import NAMED_POWERS
-from kernelclust.methods._grids import Params
+from kernelclust.methods._grids import METRIC_OF_POWER, Params
 from kernelclust.methods._metric import why_not_in
 from kernelclust.methods._registry import select_methods
 
@@ -121,7 +120,7 @@ def compare(
         runs=pd.concat([part.runs for part in parts], ignore_index=True),
         partitions=pd.concat([part.partitions for part in parts]),
         free_partitions=pd.concat([part.free_partitions for part in parts]),
-        score="criterion" if problems[0].truth is None else score,
+        score=parts[0].score,
         notes=tuple(left_out)
         + tuple(
             note if len(problems) == 1 else f"{problem.name}: {note}"
@@ -133,11 +132,11 @@ def compare(
 
 def _powers(distances: Any) -> list[float]:
     """Each distance as a Minkowski power."""
-    powers = []
+    powers, named = [], {name: power for power, name in METRIC_OF_POWER.items()}
     for distance in [distances] if isinstance(distances, str | float | int) else distances:
-        power: Any = NAMED_POWERS.get(str(distance).lower(), distance)
+        power: Any = named.get(str(distance).lower(), distance)
         with suppress(ValueError):  # the check below names the fault
             power = float(power)
-        check_number("A distance", power, at_least=1, also=NAMED_POWERS)
+        check_number("A distance", power, at_least=1, also=named)
         powers.append(power)
     return list(dict.fromkeys(powers)) or [2]

@@ -14,7 +14,7 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.utils.validation import check_is_fitted
 
 from kernelclust._base import Clusterer
-from kernelclust._numerics.coordinates import OF_PAIRS, MetricLike, MetricSpace, check_metric
+from kernelclust._numerics.coordinates import MetricLike, MetricSpace, check_metric
 from kernelclust._numerics.distances import squared_norms
 from kernelclust._numerics.predictors import NeighbourVote, Predictor
 from kernelclust._utils.arrays import Floats, Ints, Matrix
@@ -166,11 +166,6 @@ class ConsensusClustering(Clusterer):
         """
         check_is_fitted(self, "predictor_")
         return self._consensus.matrix(rows)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = self.metric in OF_PAIRS
-        return tags
 
     def _ambiguity(
         self, space: MetricSpace, counts: range, rng: np.random.Generator

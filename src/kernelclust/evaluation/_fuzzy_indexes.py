@@ -9,9 +9,6 @@ from kernelclust._utils.arrays import Floats
 from kernelclust._warnings import ignored_warnings
 from kernelclust.cmeans._base import CentralClusterer
 from kernelclust.evaluation._settings import Outcome, Setting
-from kernelclust.evaluation._sweep import _stacks
-from kernelclust.methods._fitting import fit_sample
-from kernelclust.methods._method import seeded
 
 FUZZY_INDEXES = [name for name, index in metrics.INDEXES.items() if index.kind == "fuzzy"]
 
@@ -32,10 +29,6 @@ def fuzzy_indexes(setting: Setting, outcome: Outcome, sample_size: int) -> dict[
 
 def _memberships(setting: Setting, run: int) -> Floats:
     """The run is repeated, since a sweep keeps only the labels of its thousands of runs."""
-    X, seeds = setting.X, setting.seeds
-    if _stacks(setting):
-        found = seeded(setting.estimator, seeds[0]).fit_runs(X, len(seeds))[run].memberships
-    else:
-        rows = setting.method.sample(X.shape[0], seeds[run])
-        found = fit_sample(seeded(setting.estimator, seeds[run]), X, rows).memberships(X)
-    return np.asarray(found)
+    if setting.stacks:
+        return np.asarray(setting.stacked_runs()[run].memberships)
+    return np.asarray(setting.solve(setting.seeds[run]).memberships(setting.X))

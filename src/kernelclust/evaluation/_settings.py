@@ -1,6 +1,7 @@
 """Settings to try on a data set, and their runs as a tidy table."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,11 +9,15 @@ import numpy as np
 import pandas as pd
 
 from kernelclust._utils.arrays import Floats, Ints, Matrix
+from kernelclust._utils.cache import Cache
 from kernelclust._utils.labels import NOISE
+from kernelclust.cmeans._base import CentralClusterer
+from kernelclust.cmeans._fitting import Run
 from kernelclust.evaluation._problems import UNLABELLED, Problem
 from kernelclust.evaluation._runner import Failure
+from kernelclust.methods._fitting import Solution, fit_sample
 from kernelclust.methods._grids import Params, Scales
-from kernelclust.methods._method import Method, describe
+from kernelclust.methods._method import Method, describe, seeded
 from kernelclust.methods._metric import in_space, scales_in
 from kernelclust.metrics import Contingency
 
@@ -47,6 +52,23 @@ class Setting:
     @property
     def description(self) -> str:
         return ", ".join(filter(None, ["default" * self.is_default, describe(self.point)]))
+
+    @property
+    def stacks(self) -> bool:
+        """Whether the runs are single random starts on all rows, which can share each pass."""
+        estimator = self.estimator
+        if not isinstance(estimator, CentralClusterer) or self.method.samples(self.X.shape[0]):
+            return False
+        return estimator.n_init == 1 and isinstance(estimator.init, str)
+
+    def stacked_runs(self, cache: Cache | None = None) -> list[Run]:
+        estimator = copy(self.estimator)  # a clone takes as long as a small run
+        estimator.random_state = self.seeds[0]
+        return list(estimator.fit_runs(self.X, len(self.seeds), cache=cache))
+
+    def solve(self, seed: int) -> Solution:
+        rows = self.method.sample(self.X.shape[0], seed)
+        return fit_sample(seeded(self.estimator, seed), self.X, rows)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from copy import copy
 from numbers import Real
 from os import PathLike
 from typing import Any, TypeAlias
@@ -12,12 +11,10 @@ import numpy as np
 from kernelclust._utils.arrays import Ints
 from kernelclust._utils.cache import Cache
 from kernelclust._utils.labels import renumber
-from kernelclust.cmeans._base import CentralClusterer
+from kernelclust.evaluation._ensemble import narrowed
 from kernelclust.evaluation._runner import Failure, Progress, run_fits
 from kernelclust.evaluation._settings import DIAGNOSTICS, Outcome, Setting
 from kernelclust.evaluation._store import Store
-from kernelclust.methods._fitting import fit_sample
-from kernelclust.methods._method import seeded
 
 Folder: TypeAlias = str | PathLike[str] | None
 _Runs: TypeAlias = list[tuple[Ints, list[float]]]  # each run's labels and diagnostics
@@ -66,40 +63,27 @@ def sweep(
 
 def _run_setting(setting: Setting, cache: Cache) -> Outcome:
     start = time.perf_counter()
-    runs = _stacked_runs(setting, cache) if _stacks(setting) else _separate_runs(setting)
+    runs = _stacked_runs(setting, cache) if setting.stacks else _separate_runs(setting)
     seconds = (time.perf_counter() - start) / len(runs)
     # Numbered alike, runs that found the same partition are equal and are scored only once.
     labels = np.array([renumber(labels) for labels, _ in runs])
     diagnostics = np.array([values for _, values in runs], np.float64)
-    return Outcome(labels.astype(np.min_scalar_type(-2 - labels.max())), diagnostics, seconds)
-
-
-def _stacks(setting: Setting) -> bool:
-    """Whether the runs are single random starts on all rows, which can share each pass."""
-    estimator = setting.estimator
-    if not isinstance(estimator, CentralClusterer) or setting.method.samples(setting.X.shape[0]):
-        return False
-    return estimator.n_init == 1 and isinstance(estimator.init, str)
+    return Outcome(narrowed(labels), diagnostics, seconds)
 
 
 def _stacked_runs(setting: Setting, cache: Cache) -> _Runs:
-    estimator = copy(setting.estimator)  # a clone takes as long as a small run
-    estimator.random_state = setting.seeds[0]
     return [
         (
-            run.memberships.argmax(1) if setting.first_of_ties else run.labels,
+            np.asarray(run.memberships).argmax(1) if setting.first_of_ties else run.labels,
             [getattr(run, name) for name in DIAGNOSTICS],
         )
-        for run in estimator.fit_runs(setting.X, len(setting.seeds), cache=cache)
+        for run in setting.stacked_runs(cache)
     ]
 
 
 def _separate_runs(setting: Setting) -> _Runs:
-    X, runs = setting.X, []
-    for seed in setting.seeds:
-        estimator, rows = seeded(setting.estimator, seed), setting.method.sample(X.shape[0], seed)
-        runs.append((fit_sample(estimator, X, rows).labels, _diagnostics(estimator)))
-    return runs
+    solutions = map(setting.solve, setting.seeds)
+    return [(solution.labels, _diagnostics(solution.estimator)) for solution in solutions]
 
 
 def _diagnostics(estimator: Any) -> list[float]:

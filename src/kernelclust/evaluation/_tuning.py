@@ -1,7 +1,6 @@
 """Each method's best setting on one data set, chosen with the labels and without them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 
 from kernelclust._criterion.criterion import Scores, scorer
 from kernelclust._utils.arrays import Ints
+from kernelclust.evaluation._comparison import Comparison
 from kernelclust.evaluation._fuzzy_indexes import FUZZY_INDEXES, fuzzy_indexes
 from kernelclust.evaluation._problems import Problem
 from kernelclust.evaluation._ranks import ranking
@@ -21,20 +21,9 @@ Scorer: TypeAlias = Callable[[Sequence[Ints]], Scores]
 _SILHOUETTE_ROWS = 5000
 
 
-@dataclass(frozen=True)
-class Tuned:
-    """One data set's part of each table of a `Comparison`."""
-
-    table: pd.DataFrame
-    settings: pd.DataFrame
-    runs: pd.DataFrame
-    partitions: pd.DataFrame
-    free_partitions: pd.DataFrame
-
-
 def tune(
     problem: Problem, plan: Sequence[Setting], outcomes: Sequence[Outcome], score: str
-) -> Tuned:
+) -> Comparison:
     """Choose each method's setting and rank the methods. `score` is used only with labels."""
     runs = run_table(problem, plan, outcomes)
     settings = summarise_runs(runs)
@@ -70,12 +59,14 @@ def tune(
     table = table[[*table.columns.drop(["note", "error"]), "note", "error"]]
     for mark in table.columns.intersection(["within_noise", "free_within_noise"]):
         table[mark] = table[mark].astype("boolean").fillna(False).astype(bool)
-    return Tuned(
+    return Comparison(
         table.sort_values("rank", kind="stable"),
         settings.assign(fuzziness=_fuzziness_levels(settings)).reset_index(),
         runs,
         _partitions(problem, best, outcomes),
         _partitions(problem, free, outcomes),
+        "criterion" if problem.truth is None else score,
+        problem.notes,
     )
 
 
@@ -140,7 +131,7 @@ def _about(method: Method, problem: Problem, settings: list[Any]) -> dict[str, s
     if ran and errors:
         notes.append(f"{len(errors)} of {len(settings)} settings failed: {errors[0]}")
     if ran and all(s.collapsed for s in ran):
-        notes.append("Every setting collapsed: centres coincide, or memberships are flat.")
+        notes.append("Every setting collapsed: centres coincide, or memberships are flat or tied.")
     elif ran and all(pd.notna(s.k) and s.k != s.n_clusters for s in ran):
         notes.append("No setting gave the number of clusters that was asked for.")
     return {

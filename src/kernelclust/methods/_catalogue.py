@@ -24,8 +24,6 @@ from kernelclust.methods._knn_methods import (
 from kernelclust.methods._method import Method
 from kernelclust.svc._svc import SupportVectorClustering
 
-NAMED_POWERS = {"euclidean": 2.0, "manhattan": 1.0}
-
 _QUADRATIC_ROWS = 10_000  # for methods whose time or memory grows with the square of the rows
 
 
@@ -44,12 +42,12 @@ def _metric_function(power: float) -> Params:
 
 
 def _named_metric(power: float) -> Params:
-    return next(({"metric": name} for name, p in NAMED_POWERS.items() if p == power), {})
+    return {"metric": grids.METRIC_OF_POWER[power]} if power in grids.METRIC_OF_POWER else {}
 
 
 _on_graph = partial(Method, family="graph", max_rows=20_000, repeated=False)
 _prototype = partial(Method, family="prototype", restarts=False)
-_communities = partial(Method, family="graph", max_rows=20_000, repeated=False)
+
 
 PAPER_METHODS = (
     _prototype(
@@ -207,14 +205,11 @@ METHODS = (
         max_rows=_QUADRATIC_ROWS,
         repeated=False,
     ),
-    Method(
+    _on_graph(
         "Spectral",
         SpectralCut(),
         {"n_neighbors": (7, 15, 30)},
-        family="graph",
         summary="The minimum normalised cut of the neighbour graph, relaxed",
-        max_rows=20_000,
-        repeated=False,
     ),
     _on_graph(
         "Smoothed-K-means",
@@ -246,13 +241,13 @@ METHODS = (
         family="model",
         summary="A Gaussian mixture whose shapes are drawn towards their common one",
     ),
-    _communities(
+    _on_graph(
         "Leiden",
         GraphCommunities(),
         {"resolution": (0.05, 0.2, 0.5, 1.0, 2.0, 4.0)},
         summary="Communities of high modularity in the neighbour graph",
     ),
-    _communities(
+    _on_graph(
         "Louvain",
         GraphCommunities(resolution=0.2),
         {"resolution": (0.01, 0.05, 0.2, 0.5, 1.0)},

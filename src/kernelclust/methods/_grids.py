@@ -19,6 +19,7 @@ from kernelclust.cmeans._fuzziness import critical_values
 
 Params: TypeAlias = Mapping[str, Any]
 
+METRIC_OF_POWER = {2.0: "euclidean", 1.0: "manhattan"}
 _PROBE_ROWS = 500
 _FAR = 10  # median distances
 _N_WIDTHS = 6
@@ -79,7 +80,7 @@ class Scales:
         """For some rows, the distance to the neighbour of that rank, where it is not a copy."""
         X, params = self._X, {}
         if metric == "minkowski":
-            metric = {1.0: "manhattan", 2.0: "euclidean"}.get(power, metric)
+            metric = METRIC_OF_POWER.get(power, metric)
         if metric == "minkowski":
             X, params = dense(X), {"p": power}
         distances = nearest_neighbours(X, X[self._probes], rank + 1, metric, **params)[0][:, -1]

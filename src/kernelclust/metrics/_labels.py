@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from kernelclust._utils.arrays import Ints
-from kernelclust._utils.labels import NOISE
+from kernelclust._utils.arrays import Floats, Ints, Matrix, dense
+from kernelclust._utils.labels import NOISE, indicators
 
 
 def label_array(labels: ArrayLike, name: str) -> NDArray[Any]:
@@ -56,6 +56,11 @@ def cluster_codes(labels: ArrayLike, n_rows: int | None = None) -> Ints:
 def cluster_sizes(codes: Ints) -> Ints:
     """The number of rows in each cluster of `cluster_codes`."""
     return np.bincount(codes - NOISE)[1:]
+
+
+def cluster_means(X: Matrix, codes: Ints) -> Floats:
+    """The mean row of each cluster of `cluster_codes`."""
+    return np.asarray(dense(indicators(codes - NOISE) @ X)[1:] / cluster_sizes(codes)[:, None])
 
 
 def scorable_codes(labels: ArrayLike, n_rows: int) -> Ints:

@@ -14,10 +14,10 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from kernelclust._numerics.neighbours import nearest_neighbours
-from kernelclust._utils.arrays import Floats, Ints, Matrix, dense
+from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.labels import NOISE
 from kernelclust._utils.threads import parallel_map, row_slices
-from kernelclust.metrics._labels import cluster_sizes, scorable_codes
+from kernelclust.metrics._labels import cluster_means, cluster_sizes, scorable_codes
 from kernelclust.metrics._rows import centred, checked_rows
 
 _BLOCK_CELLS = 2**16
@@ -61,11 +61,11 @@ class Scatter:
     @classmethod
     def of(cls, X: Matrix, codes: Ints) -> Self:
         noise = codes == NOISE
-        means = _means(X, codes)
+        means = cluster_means(X, codes)
         if noise.any():
             codes = codes.copy()
             codes[noise] = nearest_neighbours(means, X[noise], 1)[1][:, 0]
-            means = _means(X, codes)
+            means = cluster_means(X, codes)
         return cls(codes, means, _squares(X, means, codes), float(np.mean(~noise)))
 
     @property
@@ -91,12 +91,6 @@ class Scatter:
 
         worst = np.concatenate(parallel_map(worst_ratios, row_slices(len(spreads), 128)))
         return float(worst.mean()) / self.coverage
-
-
-def _means(X: Matrix, codes: Ints) -> Floats:
-    n_rows = len(codes)
-    members = sparse.csc_array((np.ones(n_rows), codes - NOISE, np.arange(n_rows + 1)))
-    return np.asarray(dense(members @ X)[1:] / cluster_sizes(codes)[:, None])
 
 
 def _squares(X: Matrix, means: Floats, codes: Ints) -> Floats:

@@ -10,13 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from kernelclust._base import Clusterer
-from kernelclust._numerics.coordinates import (
-    OF_PAIRS,
-    InCoordinates,
-    MetricLike,
-    MetricSpace,
-    check_metric,
-)
+from kernelclust._numerics.coordinates import InCoordinates, MetricLike, MetricSpace, check_metric
 from kernelclust._numerics.representation import AS_GIVEN, REPRESENTATIONS
 from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.checks import check_choice, check_enough_rows, check_number, check_weights
@@ -185,7 +179,10 @@ class AutoCluster(Clusterer):
         if n_clusters == self.n_clusters_:
             return self.labels_.copy()
         if not hasattr(self, "_levels"):
-            raise ValueError("labels_at needs the training rows, which a pickle does not hold.")
+            raise ValueError(
+                "labels_at needs the training rows, which a pickled or copied AutoCluster leaves "
+                f"out. Fit it again, or with n_clusters={n_clusters} for the same labels."
+            )
         self._check_count(n_clusters)
         return label_all_rows(self._levels, n_clusters)[2]
 
@@ -193,11 +190,6 @@ class AutoCluster(Clusterer):
         """The confidence in the cluster that `predict` gives each row, as in `confidence_`."""
         X = self._new_rows(X)
         return np.asarray(self.predictor_.confidence(X))
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = self.metric in OF_PAIRS
-        return tags
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy of the whole table must not travel unseen inside a pickle."""
@@ -257,7 +249,7 @@ class AutoCluster(Clusterer):
                 f"{table['n_clusters'][0] + n_rare:,}; there may be more. Give "
                 f"{parameter('n_clusters')} to ask for them."
             )
-            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+            warnings.warn(message, ConvergenceWarning, stacklevel=5)
         return table.assign(n_clusters=table["n_clusters"] + n_rare)
 
     def _describe(self, contest: Contest | None, alternatives: pd.DataFrame | None) -> None:
@@ -283,7 +275,7 @@ class AutoCluster(Clusterer):
             table = table.iloc[order].reset_index(drop=True)
             names = [winner.view.representation.name]
             self.winner_.set_params(methods=[winner.entry.method], representations=names)
-            dip = winner.partition.shares @ winner.partition.dips
+            dip = winner.partition.mean_dip
         self.candidates_ = table
         self.method_, self.representation_ = table["method"][0], table["representation"][0]
         only = pd.DataFrame({"n_clusters": [k], "score": 1.0, "vote": 1.0, "dip": dip})

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -15,6 +14,7 @@ from kernelclust._utils.arrays import Floats, Ints, Matrix, dense
 from kernelclust._utils.labels import NOISE, appearance_order, indicators
 from kernelclust._utils.sampling import stratified_sample
 from kernelclust._utils.threads import one_thread, parallel_map, row_slices
+from kernelclust.metrics._labels import cluster_means
 from kernelclust.selection._levels import Levels
 from kernelclust.selection._posterior import Posterior
 from kernelclust.selection._search import Contest, with_least_size
@@ -29,8 +29,7 @@ _POSTERIOR_ROWS = 200_000  # from which its sample is drawn
 
 
 def _centres(X: Matrix, labels: Ints) -> Predictor:
-    sizes = np.bincount(labels)
-    return NearestCentre(dense(indicators(labels) @ X) / sizes[:, None], np.arange(len(sizes)))
+    return NearestCentre(cluster_means(X, labels), np.arange(labels.max() + 1))
 
 
 def _gaussians(X: Matrix, labels: Ints) -> Predictor:
@@ -49,11 +48,11 @@ def label_all_rows(levels: Levels, k: int) -> tuple[Contest | None, "Represented
         view, labels = contest.winner.view, contest.winner.partition.labels
         more = levels.rows[: _MOST_REFIT_CELLS // (X.shape[1] + k)]
         coverage = min(1.0, len(sample) / len(levels.rows))
-        represent = partial(view.representation, X[more])
+
         if coverage < 1 and isinstance(contest.winner.entry.method.estimator, KMeans):
-            rule = _converged(view.rows, labels, represent())
+            rule = _converged(view.rows, labels, view.representation(X[more]))
         else:
-            rule = _simplest_rule(view.rows, labels, coverage, represent)
+            rule = _simplest_rule(view.rows, labels, coverage, lambda: view.representation(X[more]))
         predictor = replace(predictor, representation=view.representation, rule=rule)
     labels = predictor.labels(X)
     sizes = np.bincount(labels, minlength=k)
@@ -106,7 +105,7 @@ class Represented:
 
 def _converged(sample: Floats, labels: Ints, rows: Floats) -> Predictor:
     """K-means, carried on from the sample's clusters, so that chance in the sample leaves it."""
-    start = indicators(labels) @ sample / np.bincount(labels)[:, None]
+    start = cluster_means(sample, labels)
     with one_thread():
         centres = KMeans(len(start), init=start, max_iter=_MOST_STEPS).fit(rows).cluster_centers_
     return NearestCentre(centres, np.arange(len(centres)))

@@ -113,7 +113,8 @@ def fit_in_space(
         n_clusters = likely_cluster_count(
             space, seed, SEVERAL if n_clusters is None else n_clusters
         )
-        notes.append(f"{chosen.name} needs a number of clusters; AutoCluster chose {n_clusters}.")
+        verb = "needs" if chosen.needs_k else "aims at"
+        notes.append(f"{chosen.name} {verb} a number of clusters; AutoCluster chose {n_clusters}.")
     check_enough_rows(X, n_clusters or 1)
 
     rows = chosen.sample(X.shape[0], seed)

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import softmax
 
 from kernelclust._criterion.criterion import SAMPLE_ROWS
 from kernelclust._criterion.rare_groups import LEAST_ROWS, rare_groups
@@ -18,7 +17,7 @@ from kernelclust._utils.arrays import Floats, Ints, Matrix, dense
 from kernelclust._utils.cache import Cache, shared
 from kernelclust._utils.checks import distinct_rows
 from kernelclust._utils.labels import NOISE
-from kernelclust._utils.threads import row_slices
+from kernelclust._utils.threads import parallel_map, row_slices
 from kernelclust.methods._method import Method
 from kernelclust.selection import _pool
 from kernelclust.selection._search import Search
@@ -111,17 +110,16 @@ class Levels:
 
     def _scouted(self, counts: range, k: int) -> tuple[pd.DataFrame, bool]:
         search = self.search(k)[0]
-        candidates, levels, exhausted = search.scout(counts)
+        _, levels, exhausted = search.scout(counts)
         if not levels:
             return pd.DataFrame(columns=_COLUMNS), False
-        best = [candidates[level.best].partition for level in levels]
-        votes = softmax([level.evidence for level in levels])
+        best, votes = [each.best for each in levels], np.array([each.vote for each in levels])
         table = pd.DataFrame(
             {
                 "n_clusters": [each.n_clusters for each in best],
                 "score": search.criterion.expected_agreement(best, votes),
                 "vote": votes,
-                "dip": [each.shares @ each.dips for each in best],
+                "dip": [each.mean_dip for each in best],
             }
         ).sort_values("score", ascending=False, kind="stable", ignore_index=True)
         return table, exhausted and table["n_clusters"][0] == best[-1].n_clusters
@@ -135,9 +133,8 @@ class Levels:
             return 0
         representation = next(iter(self.search(1)[0].views.values())).representation
         probed = self.rows[:_PROBED_ROWS]
-        rows = np.concatenate(
-            [representation(self.X[probed[b]]) for b in row_slices(len(probed), 2048)]
-        )
+        blocks = row_slices(len(probed), 2048)
+        rows = np.concatenate(parallel_map(lambda at: representation(self.X[probed[at]]), blocks))
         distances = nearest_neighbours(rows, rows[:_PROBES], _PROBE_DEPTH)[0]
         if not np.median(distances[:, 1]):  # on a coarse grid, every cell would be a group
             return 0

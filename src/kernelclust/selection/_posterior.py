@@ -16,9 +16,10 @@ from kernelclust._numerics.principal_axes import principal_axes
 from kernelclust._numerics.representation import Representation, Representations
 from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.jit import jit
-from kernelclust._utils.labels import NOISE, indicators
+from kernelclust._utils.labels import NOISE
 from kernelclust._utils.sampling import stratified_sample
 from kernelclust._utils.threads import parallel_map, row_slices, serial_blas
+from kernelclust.metrics._labels import cluster_means
 
 _SAMPLE_ROWS = 4000
 _ROWS_PER_CLUSTER = 30
@@ -137,7 +138,7 @@ def with_missing_values(confidence: Floats, known_share: Floats, n_clusters: int
 def _telling_axes(rows: Floats, labels: Ints) -> Floats:
     """Principal axes, with the clusters drawn apart so that the lines between them come first."""
     rank = min(labels.max() + _SPARE_DIMENSIONS, _MOST_DIMENSIONS)
-    means = indicators(labels) @ rows / np.bincount(labels)[:, None]
+    means = cluster_means(rows, labels)
     size = abs(rows).max() or 1.0
     return np.asarray(principal_axes((rows + 10 * means[labels]) / size, rank)[2] / size)
 

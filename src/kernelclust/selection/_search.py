@@ -71,7 +71,8 @@ class Search:
 
         def view(representation: Representation) -> View:
             graph = KnnGraph.of(fits.untied_rows(representation))
-            return View(representation, fits.rows(representation), graph)
+            rows = graph.rows if fits.is_wide else fits.rows(representation)
+            return View(representation, rows, graph)
 
         self.views = {each.representation.name: each for each in parallel_map(view, chosen)}
         self._first = next(iter(self.views.values()))
@@ -90,9 +91,7 @@ class Search:
             found = found or self._candidates([(FALLBACK, k)])
             if len(found) == 1:
                 return Contest(found, Scores(np.ones(1), np.ones(1)), found[0])
-            partitions = [each.partition for each in found]
-            votes = self.criterion.votes(partitions)
-            scores = Scores(self.criterion.expected_agreement(partitions, votes), votes)
+            scores = self.criterion.score_rivals([each.partition for each in found])
             starts = [self._head_start(each.view.representation) for each in found]
             winner = found[int(np.argmax(scores.scores + starts))]
             if found[0].entry == FALLBACK and self._is_arbitrary(
@@ -115,7 +114,7 @@ class Search:
         The rows are then one cloud, which k-means cuts in the most reproducible way.
         """
         few_columns = len(self._first.representation.centre) <= _FEW_COLUMNS
-        return few_columns and score < _AGREED and partition.shares @ partition.dips < _SOME_DIP
+        return few_columns and score < _AGREED and partition.mean_dip < _SOME_DIP
 
     def scout(self, counts: range) -> tuple[list[Candidate], list[Level], bool]:
         """The levels that the quick methods find, and whether k may lie beyond `counts`."""
@@ -128,7 +127,7 @@ class Search:
             found += [each for each in new if each.partition.n_clusters in counts]
             levels = self.criterion.levels([each.partition for each in found])
             best = max((level.evidence for level in levels), default=-np.inf)
-            latest = [level.evidence for level in levels if level.n_clusters >= ks[0]]
+            latest = [level.evidence for level in levels if level.best.n_clusters >= ks[0]]
             if ks[-1] >= _EVERY_COUNT and max(latest, default=-np.inf) < best - _HOPELESS:
                 return found, levels, False
         return found, levels, True
@@ -163,8 +162,13 @@ class Search:
         def candidate(request: tuple[Entry, int]) -> Candidate:
             return shared(self._cache, request, partial(self._fit, *request))
 
+        # So that no thread waits: each method's first fit builds what its others share, and the
+        # slow methods, which stand last in the pool, start first.
+        ranks = {entry: rank for rank, entry in enumerate(dict(requests))}
+        firsts = reversed(dict(requests).items())
         with ignored_warnings():  # they would speak of trial fits, not of the result
-            return parallel_map(candidate, requests)
+            parallel_map(candidate, [*firsts, *sorted(requests, key=lambda pair: ranks[pair[0]])])
+        return list(map(candidate, requests))
 
     def _fit(self, entry: Entry, k: int) -> Candidate:
         view, method = self._view(entry), entry.method

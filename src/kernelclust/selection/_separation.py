@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from kernelclust._criterion.criterion import without_noise
 from kernelclust._criterion.dips import graph_dips
 from kernelclust._criterion.knn_graph import KnnGraph
-from kernelclust._numerics.predictors import NeighbourVote
 from kernelclust._numerics.principal_axes import principal_components
 from kernelclust._numerics.representation import WIDE, Representation, Representations
 from kernelclust._numerics.ties import untied
@@ -15,6 +15,7 @@ from kernelclust._utils.arrays import Bools, Floats, Ints, Matrix, dense
 from kernelclust._utils.labels import NOISE, indicators
 from kernelclust._utils.sampling import stratified_sample
 from kernelclust._utils.threads import serial_blas
+from kernelclust.metrics._labels import cluster_codes, cluster_means
 
 _SAMPLE_ROWS = 4000
 _ROWS_PER_CLUSTER = 30
@@ -40,9 +41,8 @@ def separated(
     if len(clusters) < 2:
         return dict.fromkeys(clusters.tolist(), False)
     rows = _continuous(X, representation, len(clusters))
-    graph, codes = KnnGraph.of(rows, _SMOOTHING), np.searchsorted(clusters, labels)
-    if (noise := labels == NOISE).any():  # or calling a border's rows noise would make a dip
-        codes[noise] = NeighbourVote(rows[~noise], codes[~noise], 1).labels(rows[noise])
+    graph = KnnGraph.of(rows, _SMOOTHING)
+    codes = without_noise(rows, cluster_codes(labels))
     has_dip = graph_dips(graph, codes, _SMOOTHING) > _CLEAR_GRAPH_DIP
     has_dip &= rows.shape[1] > 1  # on a line, any chance hole cuts the graph
     if not has_dip.all() and len(rows) * len(clusters) <= _MOST_BORDER_CELLS:
@@ -73,8 +73,7 @@ def _thins_at_border(rows: Floats, labels: Ints) -> Bools:
     Borders lie half way between centres, after whitening. This sees only convex clusters, but in
     many columns. Two clusters alone would show a false dip, where a third takes the rows between.
     """
-    sizes = np.bincount(labels)
-    centres = indicators(labels) @ rows / sizes[:, None]
+    centres = cluster_means(rows, labels)
     variances, axes = np.linalg.eigh(np.atleast_2d(np.cov((rows - centres[labels]).T)))
     axes = axes / np.sqrt(variances + 0.01 * variances.mean() + 1e-12)
     squares = cdist(rows @ axes, centres @ axes, "sqeuclidean")
@@ -84,7 +83,7 @@ def _thins_at_border(rows: Floats, labels: Ints) -> Bools:
     depths = (squares - squares[every, nearest, None]) / lengths[nearest]
     depths[every, nearest] = np.inf
     depth, across = depths.min(axis=1), depths.argmin(axis=1)
-    drops = np.zeros(len(sizes))
+    drops = np.zeros(len(centres))
     for cluster in np.unique(labels[nearest == labels]):
         own = depth[(labels == cluster) & (nearest == cluster)]
         window = _WINDOW * (middle := np.median(own))

@@ -17,7 +17,7 @@ from kernelclust.svc._contours import Cloud, Contours, marking_outliers
 from kernelclust.svc._width import ContourFits
 
 _EXACT_ROW_LIMIT = 20_000
-_ADVICE = "Where clusters touch, leaving more rows outside (nu=0.2, say) can part them."
+_ADVICE = "Where clusters touch, a larger nu, which leaves more rows outside, can part them."
 
 
 class SupportVectorClustering(Clusterer):
