@@ -275,3 +275,18 @@ def test_a_long_file_is_judged_by_all_its_cells(read, monkeypatch):
     rows = "1,7,1.250\n" * 30_000
     frame = read(f"a,b,c\n{rows}2.5, 8 ,0.5\n").frame
     assert frame.to_numpy().tolist() == [[1, 7, 1.25]] * 30_000 + [[2.5, 8, 0.5]]
+
+
+@pytest.mark.parametrize("first", ["plain", '5" nail'])
+@pytest.mark.parametrize("note", ["a, b", "one\n2,two\n3,three\n", "one\ntwo"])
+@pytest.mark.parametrize("size", [1000, 1003, 1007, 1013])
+def test_quoted_text_is_read_in_pieces_and_no_cell_is_cut(read, monkeypatch, first, note, size):
+    cuts, find_cuts = [], body.Body._cuts
+    monkeypatch.setattr(body, "_BLOCK_BYTES", size)
+    monkeypatch.setattr(body, "_PIECE_BYTES", size)
+    monkeypatch.setattr(body.Body, "_cuts", lambda *a: cuts.append(find_cuts(*a)) or cuts[-1])
+    table = read(f"x,note\n1,{first}\n" + f'1,"{note}"\n' * 1000)
+    assert content(table) == {"x": [1] * 1001, "note": [first, *[note.strip()] * 1000]}
+    assert table.notes == ()
+    if (first, note) == ("plain", "a, b"):
+        assert len(cuts[0]) > 5

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ class Body:
         with suppress(pa.ArrowInvalid):
             return self._parse(mark, {})
         self._check_rows()
-        try:  # the rows are sound, so one of them is longer than a block
+        try:  # the rows are sound, so one is longer than a block, or a cut fell inside it
             return self._parse(mark, {}, min(len(self.data) + 1, 2**31 - 1))
         except pa.ArrowInvalid as error:
             raise ValueError(f"The text cannot be read as a table: {first_line(error)}") from None
@@ -128,16 +129,23 @@ class Body:
 
         cuts = self._cuts(stop, max(block_size, _PIECE_BYTES))
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            return list(pa.concat_tables(pool.map(parse_piece, cuts, cuts[1:])).columns)
+            pieces = list(pool.map(parse_piece, cuts, cuts[1:]))
+        # A piece that stops inside a quoted cell lacks cells, or its last cell has the line end.
+        if any(len(each) and str(each[-1][-1].as_py()).endswith("\n") for each in pieces[:-1]):
+            pieces = [parse_piece(self.start, stop)]
+        return list(pa.concat_tables(pieces).columns)
 
     def _cuts(self, stop: int, size: int) -> list[int]:
-        """Where to divide the text among threads.
+        """Where to divide the text among threads: at line ends with an even count of quotes before.
 
-        With quotes a line end may lie inside a cell, so the text then stays in one piece.
+        Such a line end is outside every cell, unless an unquoted cell holds a quote, as 5" does.
         """
-        wanted = [] if self.has_quotes else range(self.start + size, stop, size)
-        found = (self.data.find(b"\n", at, stop) + 1 for at in wanted)
-        return sorted({self.start, *filter(None, found), stop})
+        found = (self.data.find(b"\n", at, stop) + 1 for at in range(self.start + size, stop, size))
+        cuts, codes = sorted({self.start, *filter(None, found)}), np.frombuffer(self.data, np.uint8)
+        if self.has_quotes:
+            counts = [np.count_nonzero(codes[a:b] == ord('"')) for a, b in pairwise(cuts)]
+            cuts = list(compress(cuts, np.cumsum([0, *counts]) % 2 == 0))
+        return sorted({*cuts, stop})
 
     def _check_rows(self) -> None:
         """Name the first row that has a stray quote or byte, or too many or too few cells."""

@@ -84,7 +84,7 @@ def with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
         if name not in flat or not level.equals(pd.Index(flat[name])):
             added.append(unique_names([*flat.columns, name])[-1])
             flat.insert(len(added) - 1, added[-1], level)
-    flat.attrs = {INDEX_COLUMNS: added}
+    flat.attrs = {**frame.attrs, INDEX_COLUMNS: added}
     return flat
 
 

@@ -90,17 +90,7 @@ def read_table(
         names=like.names,
         text_columns=(*like.text_columns, *as_words(text)),
     )
-    if Path(path).suffix.lower() == ".h5ad" and Path(path).is_file():
-        frame = read_h5ad(Path(path), use_rep)
-        flat = with_index_as_columns(frame)
-        flat.attrs |= frame.attrs
-        content: Grid | Table = Table(
-            flat, "AnnData", (), Dialect(na=dialect.na, transpose=dialect.transpose)
-        )
-    elif use_rep is not None:
-        raise ValueError(f"{parameter('use_rep')} applies only to AnnData.")
-    else:
-        content = _read_content(None if path == "-" else Path(path), dialect, like)
+    content = _read_content(None if path == "-" else Path(path), dialect, like, use_rep)
     table = typed_table(content, like) if isinstance(content, Grid) else content
     del content
     pa.default_memory_pool().release_unused()
@@ -120,8 +110,14 @@ def _without(number: float, frame: pd.DataFrame) -> pd.DataFrame:
     return frame.replace(number, np.nan)
 
 
-def _read_content(path: Path | None, dialect: Dialect, like: Dialect) -> Grid | Table:
+def _read_content(
+    path: Path | None, dialect: Dialect, like: Dialect, use_rep: str | None
+) -> Grid | Table:
     typed = Dialect(na=dialect.na, transpose=dialect.transpose)
+    if path and path.suffix.lower() == ".h5ad" and path.is_file():
+        return Table(with_index_as_columns(read_h5ad(path, use_rep)), "AnnData", (), typed)
+    if use_rep is not None:
+        raise ValueError(f"{parameter('use_rep')} applies only to AnnData.")
     if path and path.is_dir():
         return Table(sources.read_parquet(path), "Parquet folder", (), typed)
     data = sources.read_bytes(path)
