@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
+from kernelclust import FuzzyCMeans, save
 from tests.inputs import groups, normal, same_partition
 
 QUICK = ("-k", "3", "--method", "k-means", "--label", "kind")
@@ -222,3 +223,13 @@ def test_the_advice_to_add_a_column_works_when_pasted(run, shop):
     run(*shlex.split(f"{summary_in('result')['rerun']} {flag}")[1:])
     used = [each["name"] for each in summary_in("result")["data"]["columns"] if each["used"]]
     assert used == ["spend", "visits", "age", "first visit"]
+
+
+def test_assign_claims_no_check_that_its_model_cannot_make(run):
+    np.save("far.npy", normal(20, 2) + 100)
+    save(FuzzyCMeans(2, random_state=0).fit(normal(50, 2)), "bare.kcm")
+    command = ("assign", "bare.kcm", "far.npy", "--out", "new.csv")
+    assert run(*command, "--fail-on-drift").is_refusal("--fail-on-drift")
+    shown = run(*command).out
+    assert "drift was not checked" in shown
+    assert "unlike any cluster" not in shown

@@ -66,3 +66,12 @@ def test_an_interrupted_comparison_resumes(run, monkeypatch):
 def test_a_parameter_of_a_method_may_be_called_method(run):
     flags = ("-k", 3, "--method", "K-medoids", "--param", "method=pam", "--out", "o", "--json")
     assert json.loads(run("cluster", "iris", *flags).out)["method"]["parameters"]["method"] == "pam"
+
+
+def test_a_suggested_command_names_one_table_and_keeps_the_options(run, shop):
+    shop.to_csv("other.csv", index=False)
+    flags = ("--methods", "Ward", "--json", "--metric", "cosine", "--header", "--label", "kind")
+    summary = json.loads(run("compare", *flags, "shop.csv", "other.csv").out)
+    command = summary["datasets"][0]["commands"][0]["command"]
+    assert "other.csv" not in command
+    assert "--label kind --header --metric cosine --out" in command

@@ -60,11 +60,12 @@ def test_only_force_replaces_a_result_and_all_of_it_goes(run, shop):
     assert run("assign", "result", "shop.csv", "--out", "result/mine.txt").is_refusal("--force")
 
 
-def test_a_result_with_further_files_lists_them(tmp_path):
+def test_the_files_that_a_result_lists_go_with_it(tmp_path):
     for names in (["extra.csv"], []):
         with staged(tmp_path / "result", force=True) as stage:
             put(stage, *names)
-            (stage / "summary.json").write_text('{"command": "cluster", "version": "0.1.0"}')
+            summary = {"command": "cluster", "version": "0.1.0", "files": [*names, "summary.json"]}
+            (stage / "summary.json").write_text(json.dumps(summary))
         assert own_files(tmp_path / "result") == [*names, "summary.json"]
     assert not (tmp_path / "result/extra.csv").exists()
 

@@ -169,3 +169,10 @@ def test_an_older_models_second_name_finds_its_column():
 def test_an_option_takes_the_column_of_exactly_its_name():
     frame = TRAINING[["mass", "length"]].set_axis(["t", "T"], axis="columns")
     assert [each.name for each in fitted_model(frame, drop="T").recipe.used] == ["t"]
+
+
+def test_dates_that_have_drifted_are_shown_as_dates():
+    days = pd.date_range("2020-01-01", periods=len(TRAINING))
+    model = fitted_model(TRAINING.assign(joined=days), use=["joined"])
+    (flag,) = model.assign(TRAINING.assign(joined=days + pd.Timedelta(days=366))).flags
+    assert "from 2021-01-01 to 2021-04-30" in flag.message

@@ -123,3 +123,12 @@ def test_a_method_whose_init_takes_no_centres_can_follow_an_earlier_result():
     earlier = kernelclust.cluster(X, 3, method="K-means")
     later = kernelclust.cluster(X, 3, method="Divisive", like=earlier)
     assert later.labels["cluster"].equals(earlier.labels["cluster"])
+
+
+@pytest.mark.parametrize("columns", [pd.Index(["x", "y"]), {"x", "y"}], ids=["index", "set"])
+def test_columns_in_any_collection_are_taken_over(columns):
+    table = month([20, 30])[0]
+    earlier = kernelclust.cluster(table, 2, method="K-means", columns=columns)
+    later = kernelclust.cluster(table, like=earlier)
+    assert later.labels.equals(earlier.labels)
+    assert "matched to those of an earlier result" in later.summary["methods"]

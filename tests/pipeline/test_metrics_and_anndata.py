@@ -105,3 +105,23 @@ def test_a_damaged_h5ad_file_is_named(cells, tmp_path):
     (path := tmp_path / "cells.h5ad").write_text("a,b")
     with pytest.raises(ValueError, match="holds no AnnData"):
         kc.read_table(path)
+
+
+def city_blocks(a, b):
+    return np.abs(a - b).sum()
+
+
+@pytest.mark.parametrize(
+    ("metric", "data"),
+    [("cosine", X), ("precomputed", D), (city_blocks, X)],
+    ids=["name", "D", "f"],
+)
+def test_a_suggested_call_keeps_the_metric(metric, data):
+    compared = kc.compare(data, Y, metric=metric, methods=["K-medoids"], repeats=1)
+    report = kc.comparison_report(compared, data, Y, metric=metric)
+    call = report.summary["datasets"][0]["commands"][0]["command"]
+    names = {"kernelclust": kc, "X": data, "table": data, "city_blocks": city_blocks}
+    result = eval(call, names)
+    name = getattr(metric, "__name__", metric)
+    assert f"by the metric “{name}”" in result.summary["methods"]
+    assert eval(result.summary["rerun"], names).summary["method"]["metric"] == name

@@ -73,12 +73,12 @@ def test_a_drawing_that_starts_during_another_leaves_matplotlibs_settings():
     second_started, first_ended = threading.Event(), threading.Event()
 
     def draw_second():
-        with Picture("second").drawing((2, 2)):
+        with Picture("second").drawing((2, 2), (0.5, 0.5)):
             second_started.set()
             first_ended.wait(60)
 
     with matplotlib.rc_context({"font.size": 31}), ThreadPoolExecutor(1) as pool:
-        with Picture("first").drawing((2, 2)):
+        with Picture("first").drawing((2, 2), (0.5, 0.5)):
             second = pool.submit(draw_second)
             second_started.wait(0.2)
         first_ended.set()

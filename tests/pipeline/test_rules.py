@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import kernelclust
-from tests.inputs import groups, normal
+from tests.inputs import groups, normal, same_partition
 
 GROUP = groups(4, 150)
 ROW = np.arange(600)
@@ -80,3 +80,38 @@ def test_a_rare_cluster_has_a_rule_and_one_cluster_is_one_case(query):
     result = kernelclust.cluster(table, 2, method="K-means", scale="none")
     assert query(table, result.rules) == [0] * 3000 + [1] * 8
     assert set(query(table, kernelclust.cluster(table, 1, method="K-means").rules)) == {0}
+
+
+@pytest.mark.parametrize("form", ["%H:%M", "%H:%M:%S", None])
+def test_clock_times_are_compared_as_times_also_across_midnight(query, form):
+    seconds = 3600 * np.array([23.5, 7, 9.25, 15])[GROUP] + 60 * normal(600)
+    seconds[:150] += np.linspace(0, 3600, 150)
+    times = pd.Timestamp("2020-01-01") + pd.to_timedelta(seconds.round(), "s")
+    table = pd.DataFrame({"arrival": times.strftime(form) if form else times.time})
+    result = kernelclust.cluster(table, 4, method="Ward")
+    assert same_partition(GROUP, result.labels["cluster"])
+    assert query(table, result.rules) == list(result.labels["cluster"])
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"na": [99]}, {"na": [99], "categorical": ["answer"]}], ids=str
+)
+@pytest.mark.parametrize("in_file", [False, True])
+def test_a_code_for_a_missing_value_is_missing_in_the_sql_too(query, options, in_file, tmp_path):
+    table = pd.DataFrame({"answer": np.where(ROW % 9, 1 + GROUP, 99), "x": normal(600) / 9})
+    table.to_csv(tmp_path / "table.csv", index=False)
+    data = tmp_path / "table.csv" if in_file else table
+    result = kernelclust.cluster(data, 4, method="K-means", weights={"answer": 50}, **options)
+    found, labels = pd.Series(query(table, result.rules)), result.labels["cluster"]
+    assert list(found) == query(table.replace(99, np.nan), result.rules)
+    assert found.notna().all()
+    assert (found == labels)[ROW % 9 > 0].all()
+    for cluster, leaves in pd.DataFrame(result.summary["rules"]["leaves"]).groupby("cluster"):
+        covered = (found[labels == cluster] == cluster).mean()
+        assert covered == pytest.approx(leaves["coverage"].sum())
+
+
+def test_codes_keep_their_leading_zeros(query):
+    table = pd.DataFrame({"region code": np.array(["007", "07", "7", "070"])[GROUP]})
+    result = kernelclust.cluster(table, 4, method="K-means")
+    assert query(table, result.rules) == list(result.labels["cluster"])

@@ -27,7 +27,7 @@ def test_partitions_are_prepared_like_the_whole_table(folder):
     expected = TablePreparer().fit(whole)
     preparer = TablePreparer().fit(parts)
     np.testing.assert_allclose(preparer.transform(parts).compute(), expected.transform(whole))
-    kept = prepare_partitions(preparer, parts)
+    kept = prepare_partitions(preparer.recipe_, parts)
     assert kept.shape == (2750, 3)
     np.testing.assert_allclose(kept.compute(), expected.prepare(whole).X)
 

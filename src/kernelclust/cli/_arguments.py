@@ -4,7 +4,7 @@ import functools
 import inspect
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from typing import Any
 
@@ -32,6 +32,16 @@ def as_flag(name: str, value: object) -> str:
         return flag
     needs_care = isinstance(value, str) and re.search(r"['\\]", value)
     return f"{flag} {shlex.quote(str(value)) if needs_care else repr(value)}"
+
+
+def as_flags(options: Mapping[str, Any]) -> list[str]:
+    """The words of a command that give these options again."""
+    words = []
+    for name, given in options.items():
+        for value in given if isinstance(given, list | tuple) else [given]:
+            is_switch = isinstance(value, bool)
+            words += [as_flag(name, value)] if is_switch else [as_flag(name, None), str(value)]
+    return words
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

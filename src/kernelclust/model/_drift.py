@@ -1,6 +1,6 @@
 """How the columns of new rows differ from those that a model was fitted to."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from kernelclust._utils.arrays import Floats
 from kernelclust._utils.sampling import some_rows
+from kernelclust._utils.wording import date
 from kernelclust.io._spelling import counted, listed
 from kernelclust.preprocessing._codings import QUANTILES, CategoryCoding, Column, NumberCoding
 from kernelclust.preprocessing._points import PointCoding
@@ -53,7 +54,7 @@ def _flags(column: Column, contents: dict[str, Content], n_before: int) -> Itera
     if isinstance(coding, CategoryCoding) and isinstance(content, Levels):
         yield from _category_flags(name, coding, content, _tolerance(n_known, n_now))
     elif isinstance(coding, NumberCoding) and isinstance(content, np.ndarray):
-        yield from _number_flags(name, coding, content[~missing], n_known)
+        yield from _number_flags(column, coding, content[~missing], n_known)
     elif isinstance(coding, PointCoding):
         # The training rows' features had the mean 0 and a total variance of about 1.
         points = encoder(column, contents)(some_rows(np.flatnonzero(~missing), 2000))
@@ -67,9 +68,9 @@ def _tolerance(n_before: float, n_now: int) -> float:
 
 
 def _number_flags(
-    name: str, coding: NumberCoding, numbers: Floats, n_before: float
+    column: Column, coding: NumberCoding, numbers: Floats, n_before: float
 ) -> Iterator[Flag]:
-    deciles = coding.deciles
+    name, deciles = column.name, coding.deciles
     numbers = np.sort(some_rows(numbers, 20_000))
     # With ties, a decile stands for every share from that below it to that at or below it.
     below = np.searchsorted(numbers, deciles, "left") / len(numbers)
@@ -82,12 +83,13 @@ def _number_flags(
     shrunk = low > 0 and numbers[-1] < low / 10
     if moved <= _tolerance(n_before, len(numbers)) and far_out <= 0.05 and not shrunk:
         return
-    span = f", from {numbers[0]:g} to {numbers[-1]:g}" * bool(numbers[0] < numbers[-1])
+    text: Callable[[float], str] = date if column.role == "date" else "{:g}".format
+    span = f", from {text(numbers[0])} to {text(numbers[-1])}" * bool(numbers[0] < numbers[-1])
     message = (
-        f"{name!r} has drifted: its median is {now:g}{span}; "
-        f"it was {before:g}, from {low:g} to {high:g}."
+        f"{name!r} has drifted: its median is {text(now)}{span}; "
+        f"it was {text(before)}, from {text(low)} to {text(high)}."
     )
-    if low >= 0 and min(before, now) > 0 and max(before, now) > 2 * min(before, now):
+    if column.role != "date" and low >= 0 and 0 < 2 * min(before, now) < max(before, now):
         message += " Has its unit changed?"
     yield Flag(name, "drift", message)
 

@@ -50,8 +50,7 @@ class Assignment:
 
     def added_to(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The rows that were assigned, with the results as further columns."""
-        results = self.table.loc[:, "cluster":]
-        return _side_by_side(frame, results)
+        return _side_by_side(frame, self.table.loc[:, "cluster":])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -165,28 +164,18 @@ class Model:
             frame, found = recipe.match(data)
             contents = recipe.contents(found, allow_absent=True)
             rows, flags = recipe.assemble(frame, found, contents), find_flags(recipe, contents)
-        if rows.kept.any():
-            return Assignment(self.label_table(rows, self.predictor.labels(rows.X)), flags, source)
-        # Predictors need a row, and the table needs its columns.
-        origin = np.zeros((1, self.n_features))
-        rows = replace(rows, X=origin, known_share=None)
-        table = self.label_table(rows, self.predictor.labels(origin))
-        return Assignment(table, flags, source)
+        if not rows.kept.any():  # predictors need a row, and the table needs its columns
+            rows = replace(rows, X=np.zeros((1, self.n_features)), known_share=None)
+        return Assignment(self.label_table(rows, self.predictor.labels(rows.X)), flags, source)
 
     def label_table(
-        self,
-        rows: Prepared,
-        labels: Ints,
-        memberships: Floats | None = None,
-        confidence: Floats | None = None,
+        self, rows: Prepared, labels: Ints, confidence: Floats | None = None
     ) -> pd.DataFrame:
         """The table of `assign`, from as many of the results as are known already."""
         results: dict[str, Any] = {"cluster": pd.array(labels, dtype="Int64")}
         if any(self.names):
             names = pd.Series([name or None for name in self.names], dtype="string")
             results["cluster_name"] = names.reindex(labels).array
-        if memberships is None:
-            memberships = self.predictor.memberships(rows.X)
         if self.posterior:
             confidence = self.posterior.confidence(self._coordinates(rows.X), labels)
         elif confidence is None:
@@ -196,7 +185,7 @@ class Model:
         if confidence is not None and known is not None and self.extent and not is_version_1:
             confidence = with_missing_values(confidence, known, len(self.extent.clusters))
         unlike, nearness = self.extent.judge(rows.X, labels) if self.extent else (None, None)
-        if memberships is not None:
+        if (memberships := self.predictor.memberships(rows.X)) is not None:
             for cluster, column in enumerate(memberships.T):
                 results[f"membership_{cluster}"] = column.round(_DECIMALS)
         elif confidence is None:  # as in files of version 1
@@ -260,4 +249,4 @@ def _in_order(frame: pd.DataFrame, names: tuple[str, ...]) -> pd.DataFrame:
 def _as_they_are(X: Matrix, data: Any) -> Prepared:
     index = data.index if isinstance(data, pd.DataFrame) else range(X.shape[0])
     nothing = pd.DataFrame(index=index)
-    return Prepared(np.ones(X.shape[0], bool), X, nothing, nothing, None, np.ones(X.shape[1], bool))
+    return Prepared(np.ones(X.shape[0], bool), X, nothing, nothing, None)

@@ -65,7 +65,7 @@ def run_checks(
     rows, structure = space.rows, _structure(request, space, fit, missing)
     sample = stratified_sample(fit.labels, _CHECKED_ROWS)
     X, labels = rows[sample], fit.labels[sample]
-    k = _count(labels)
+    k = count_clusters(labels)
     if not 1 < k < len(sample):
         return Checks(structure, sample)
 
@@ -127,7 +127,7 @@ def _separated(space: MetricSpace, fit: Fit, missing: Bools | None) -> dict[int,
 
 def _repeated_choice(request: Request, X: Floats, labels: Ints) -> Choice | None:
     """None where nothing was chosen, or where a part would hold too few rows of each cluster."""
-    k, method = _count(labels), find_method(request.method)
+    k, method = count_clusters(labels), find_method(request.method)
     is_chosen = request.is_auto or (method.needs_k and not request.k_given)
     if not is_chosen or request.like is not None or k * _CHOICE_ROWS_PER_CLUSTER > _CHOICE_ROWS:
         return None
@@ -147,7 +147,7 @@ def _repeated_choice(request: Request, X: Floats, labels: Ints) -> Choice | None
         part = stratified_sample(labels, size, rng.permutation(len(X)))
         with suppress(ValueError):  # such as too few distinct rows
             found = request.fit(X[part], asked).labels
-            counts.append(_count(found))
+            counts.append(count_clusters(found))
             agreement = Contingency.of(labels[part], found).adjusted_rand
             n_same += counts[-1] == k and agreement >= _SAME_PARTITION
     return Choice(size, counts, n_same) if counts else None
@@ -163,17 +163,17 @@ def _stability(estimator: Any, X: Floats, labels: Ints, seed: int) -> tuple[dict
 
 
 def _nearby_counts(request: Request, X: Floats, labels: Ints) -> pd.DataFrame:
-    k = _count(labels)
+    k = count_clusters(labels)
     partitions = {k: labels}
     if find_method(request.method).k_parameter is not None:
         for other in sorted({*range(max(2, k - _NEARBY), k + _NEARBY + 1)} - {k}):
             with suppress(ValueError):  # such as too few distinct rows for that many clusters
                 found = request.fit(X, other).labels
-                partitions.setdefault(_count(found), found)
+                partitions.setdefault(count_clusters(found), found)
     examined = map(Criterion([graph_as_given(X)], np.ones(len(X))).examine, partitions.values())
     dips = [each.shares @ each.dips for each in examined]
     return pd.DataFrame({"n_clusters": list(partitions), "dip": dips})
 
 
-def _count(labels: Ints) -> int:
+def count_clusters(labels: Ints) -> int:
     return len(np.setdiff1d(labels, NOISE))

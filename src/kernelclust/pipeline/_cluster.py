@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from kernelclust._numerics.coordinates import MetricLike
+from kernelclust._numerics.coordinates import MetricLike, MetricSpace
 from kernelclust._utils.parameters import parameter
 from kernelclust._utils.wording import listed
 from kernelclust._warnings import kept_filters, recorded_warnings
@@ -19,6 +19,7 @@ from kernelclust.model import Model, save
 from kernelclust.pipeline._checks import run_checks
 from kernelclust.pipeline._clustering import Clustering
 from kernelclust.pipeline._columns import readable_columns
+from kernelclust.pipeline._commands import metric_argument
 from kernelclust.pipeline._continuing import changes, continued_fit, numbers_like
 from kernelclust.pipeline._dask import label_on_workers, read_on_workers, refit_on_workers
 from kernelclust.pipeline._earlier import Earlier
@@ -26,7 +27,7 @@ from kernelclust.pipeline._numbering import numbers_by_size, renumbered
 from kernelclust.pipeline._pictures import illustrate
 from kernelclust.pipeline._profile import Profile
 from kernelclust.pipeline._request import Announce, Request
-from kernelclust.pipeline._rules import find_rules, raw_columns
+from kernelclust.pipeline._rules import find_rules
 from kernelclust.pipeline._source import open_source
 from kernelclust.pipeline._status import count_statuses
 from kernelclust.pipeline._summary import summarise
@@ -127,10 +128,11 @@ def cluster(
     if min_cluster_size is not None:
         parameters = {**(parameters or {}), "min_cluster_size": min_cluster_size}
     given = {"n_clusters": n_clusters, "method": method, "parameters": parameters, **options}
-    given |= {"metric": metric, "names": names, "show_rows": show_rows or None}
+    given |= {"names": names, "show_rows": show_rows or None}
     arguments = [
         _as_argument(data, "table"),
         *(f"{name}={value!r}" for name, value in given.items() if value is not None),
+        *([] if metric is None else [metric_argument(metric)]),
         *([] if like is None else [f"like={_as_argument(like, 'earlier')}"]),
         f"random_state={random_state}",
     ]
@@ -177,8 +179,10 @@ def segment(request: Request, announce: Announce = lambda step: None) -> Segment
         partitions = None
 
     announce("Preparing the columns")
-    prepared = source.prepare()
-    space = source.space(prepared, metric)
+    prepared = source.prepare(metric)
+    # For "auto", `open_source` has looked for a matrix of pairs, before any scaling.
+    X = prepared.X
+    space = MetricSpace(X, metric, None, X) if metric == "auto" else MetricSpace.of(X, metric)
     rows = replace(prepared, X=space.rows)
     request = replace(request, space=space, scale_is_fixed=source.preparer.scale_is_fixed)
 
@@ -190,13 +194,12 @@ def segment(request: Request, announce: Announce = lambda step: None) -> Segment
         else:
             afresh, fit = request, request.fit(rows.X, request.n_clusters)
         if source.n_elsewhere:
-            fit = refit_on_workers(fit, rows, source.preparer, partitions)
-    numbers, changed = numbers_by_size(fit, rows.X), None
+            fit = refit_on_workers(fit, rows, source.preparer.recipe_, partitions)
+    numbers = numbers_by_size(fit, rows.X)
     if earlier and places:
         numbers = numbers_like(earlier, places, fit.labels, numbers)
     fit, estimator = renumbered(fit, numbers, rows.X)
-    if earlier and places:
-        changed = changes(earlier, places, fit.labels)
+    changed = changes(earlier, places, fit.labels) if earlier and places else None
 
     announce("Labelling every row")
     model = Model.build(
@@ -226,7 +229,7 @@ def segment(request: Request, announce: Announce = lambda step: None) -> Segment
     profile = Profile(
         columns, fit.labels, totals=not source.n_elsewhere, show_rows=request.show_rows
     )
-    rules = find_rules(raw_columns(source, rows), fit.labels, source.dates)
+    rules = find_rules(source, rows, fit.labels)
     files: dict[str, Callable[[Path], object]] = {
         LABELS_FILE: partial(write_csv, all_labels),
         MODEL_FILE: partial(save, model),

@@ -2,20 +2,27 @@
 
 import ast
 import shlex
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from kernelclust._numerics.coordinates import MetricLike
 from kernelclust._utils.text_table import Record
 from kernelclust.methods._registry import find_method
 
-_SWEEP_FLAGS = {
-    *("-k", "--methods", "--repeats", "--grid", "--distances", "--score", "--max-rows"),
-    *("--out", "--scheduler", "--force", "--json", "--quiet", "-q"),
-}
+
+def metric_name(metric: MetricLike) -> str:
+    return metric if isinstance(metric, str) else getattr(metric, "__name__", "your function")
 
 
-def cluster_commands(dataset: Record, rerun: str) -> list[dict[str, str]]:
+def metric_argument(metric: MetricLike) -> str:
+    """The metric as a Python call names it. A function that has no name stands as `metric`."""
+    name = metric_name(metric)
+    if isinstance(metric, str):
+        return f"metric={name!r}"
+    return f"metric={name if name.isidentifier() else 'metric'}"
+
+
+def cluster_commands(dataset: Record, metric: MetricLike) -> list[dict[str, str]]:
     """Best first, each at the setting that it was given without labels."""
     prefix = "free_" if "free_rank" in dataset["methods"][0] else ""
     rows = [row for row in dataset["methods"] if not row["error"]]
@@ -32,32 +39,25 @@ def cluster_commands(dataset: Record, rerun: str) -> list[dict[str, str]]:
         if not all(isinstance(value, str | int | float | None) for value in parameters.values()):
             continue
         k = row[f"{prefix}n_clusters"] if method.k_parameter else None
-        command = _call(dataset, method.name, k, parameters, rerun)
+        command = _call(dataset, method.name, k, parameters, metric)
         commands.append({"method": method.name, "summary": method.summary, "command": command})
     return commands
 
 
-def _call(dataset: Record, method: str, k: Any, parameters: dict[str, Any], rerun: str) -> str:
-    if not (dataset["data"] and rerun.startswith("kernelclust compare ")):
+def _call(
+    dataset: Record, method: str, k: Any, parameters: dict[str, Any], metric: MetricLike
+) -> str:
+    """A command for a table that the command line read, and else a Python call."""
+    if (flags := (dataset["data"] or {}).get("flags")) is None:
         settings = f", parameters={parameters}" * bool(parameters)
+        settings += f", {metric_argument(metric)}" * (metric != "auto")
         return f"kernelclust.cluster(X, {k}, method={method!r}{settings}, scale='none')"
     data = dataset["data"]["path"] or dataset["name"]
     words = ["kernelclust", "cluster", data, *["-k", str(k)] * bool(k), "--method", method]
     for name, value in parameters.items():
         words += ["--param", f"{name}={value}"]
     folder = f"{dataset['name'].rpartition('/')[2].partition('.')[0]}-{method}".lower()
-    return shlex.join([*words, *_table_flags(rerun, data), "--out", folder])
-
-
-def _table_flags(rerun: str, data: str) -> Iterator[str]:
-    """The words of a `compare` command that say how to read and prepare its tables."""
-    wanted = False
-    for word in shlex.split(rerun)[2:]:
-        if word.startswith("-") and word.lstrip("-")[:1].isalpha():
-            flag = word.partition("=")[0] if word.startswith("--") else word[:2]
-            wanted = flag not in _SWEEP_FLAGS
-        if wanted and word != data:
-            yield word
+    return shlex.join([*words, *flags, "--out", folder])
 
 
 def _literal(text: str) -> Any:

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kernelclust._numerics.coordinates import MetricLike, MetricSpace
 from kernelclust._utils.wording import listed
 from kernelclust.evaluation._comparison import Comparison
 from kernelclust.evaluation._problems import named_data
 from kernelclust.evaluation._ranks import friedman_test, shared_ranks
 from kernelclust.evaluation._score_tables import SCORE_TITLES, by_dataset
 from kernelclust.io._writing import write_csv
+from kernelclust.metrics._rows import checked_rows
 from kernelclust.pipeline._commands import cluster_commands
 from kernelclust.pipeline._verdict import UNSURE_HEADLINES, table_sentence
 from kernelclust.report._agreement import agreement
@@ -30,6 +32,7 @@ def comparison_report(
     X: Any,
     y: Any = None,
     *,
+    metric: MetricLike = "auto",
     sources: Sequence[Mapping[str, object]] = (),
     rerun: str = "",
 ) -> Report:
@@ -38,7 +41,7 @@ def comparison_report(
     Parameters
     ----------
     result : Comparison
-    X, y
+    X, y, metric
         As they were given to `compare`. The maps of the partitions are drawn from them.
     sources : sequence of dict, optional
         How each data set's file was read and prepared.
@@ -49,16 +52,21 @@ def comparison_report(
     for name, last_row in dict(result.partitions.index.tolist()).items():
         if name not in data or last_row >= np.shape(data[name][0])[0]:
             raise ValueError(f"X lacks the rows of {name!r}: pass what compare was given.")
+    if metric != "auto":  # the maps, and the test for clusters, are those of its coordinates
+        data = {
+            name: (MetricSpace.of(checked_rows(rows), metric).tested_rows, labels)
+            for name, (rows, labels) in data.items()
+        }
     datasets = by_dataset(result.table, "error", "note")
     for dataset in datasets:
         dataset["data"] = described.get(str(dataset["name"]))
         dataset["agreement"] = (
             agreement(result.partitions.loc[[dataset["name"]]]).round(4).to_dict()
         )
-        dataset["commands"] = cluster_commands(dataset, rerun)
+        dataset["commands"] = cluster_commands(dataset, metric)
     verdict, friedman = _verdict(result), result.friedman
     if result.table["rank"].notna().any():
-        verdict = _qualified(verdict, result, data)
+        verdict = _qualified(verdict, result, data, "auto" if metric == "auto" else "euclidean")
     summary = summary_of(
         "compare",
         verdict=verdict,
@@ -89,12 +97,13 @@ def _draw(result: Comparison, data: Mapping[str, tuple[Any, Any]]) -> dict[str, 
 
 
 def _qualified(
-    verdict: dict[str, Any], result: Comparison, data: Mapping[str, tuple[Any, Any]]
+    verdict: dict[str, Any], result: Comparison, data: Mapping[str, tuple[Any, Any]], metric: str
 ) -> dict[str, Any]:
     """Some method leads even on pure noise, or where none comes near the classes."""
     reasons, headlines = [], []
     for name, rows in result.table.groupby("dataset", sort=False):
-        prefix, test = f"{name}: " * (len(data) > 1), structure_test(data[str(name)][0])
+        prefix = f"{name}: " * (len(data) > 1)
+        test = structure_test(data[str(name)][0], metric=metric)
         headline = UNSURE_HEADLINES.get(test.verdict)
         if headline:
             reasons.append(prefix + table_sentence(asdict(test) | {"verdict": test.verdict}))

@@ -1,5 +1,7 @@
 """Conditions on raw columns: tested on rows, and written in words and in SQL."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -19,7 +21,7 @@ class Range:
     """`low <= value < high`, or a missing value if `missing` is set."""
 
     column: str
-    is_date: bool
+    kind: str  # "number", "date" (days) or "time" (hours, in whole minutes)
     missing: bool
     low: float = -np.inf
     high: float = np.inf
@@ -38,14 +40,15 @@ class Range:
     def words(self) -> str:
         low, high = (self._text(bound) for bound in (self.low, self.high))
         limits = {(1, 0): f"{low} or more", (0, 1): f"under {high}", (0, 0): "not missing"}
-        if self.is_date:
+        if self.kind != "number":
             limits |= {(1, 0): f"{low} or later", (0, 1): f"before {high}"}
+            limits[1, 1] = f"from {low} to before {high}"
         text = limits.get((bool(low), bool(high)), f"from {low} to under {high}")
         text = f"{text}{' or missing' * self.missing}" if self.low < self.high else "missing"
         return f"{printable(self.column)} is {text}"
 
-    def sql(self) -> str:
-        name, quote = _identifier(self.column), "'" * self.is_date
+    def sql(self, name: str) -> str:
+        quote = "'" * (self.kind != "number")
         bounds = {">=": self._text(self.low), "<": self._text(self.high)}
         tests = [f"{name} {sign} {quote}{text}{quote}" for sign, text in bounds.items() if text]
         test = " AND ".join(tests) or f"{name} IS NOT NULL"
@@ -54,7 +57,9 @@ class Range:
     def _text(self, bound: float) -> str:
         if not np.isfinite(bound):
             return ""
-        return date(bound) if self.is_date else repr(float(bound)).removesuffix(".0")
+        if self.kind == "time":
+            return "{:02}:{:02}".format(*divmod(math.ceil(round(60 * bound, 6)), 60))
+        return date(bound) if self.kind == "date" else _figures(bound)
 
 
 @dataclass(frozen=True)
@@ -99,8 +104,8 @@ class Among:
             return f"{printable(self.column)} is {text}{' (or is missing)' * self.missing}"
         return f"{printable(self.column)} is {' or '.join(names + ['missing'] * self.missing)}"
 
-    def sql(self) -> str:
-        name, literals = _identifier(self.column), sorted(map(_literal, self.values))
+    def sql(self, name: str) -> str:
+        literals = sorted(map(_literal, self.values))
         test = f"{name} IS NOT NULL" * self.negated
         if literals[1:]:
             test = f"{name} {'NOT ' * self.negated}IN ({', '.join(literals)})"
@@ -115,8 +120,16 @@ def _or_null(name: str, test: str, missing: bool) -> str:
     return f"({test} OR {name} IS NULL)" if missing else test
 
 
-def _identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+def in_sql(column: str, codes: Iterable[float]) -> str:
+    """A column as SQL reads it, with NULL in place of the `codes` for a missing value."""
+    name = '"' + column.replace('"', '""') + '"'
+    for code in sorted(set(filter(math.isfinite, codes))):
+        name = f"NULLIF({name}, {_figures(code)})"
+    return name
+
+
+def _figures(number: float) -> str:
+    return repr(float(number)).removesuffix(".0")
 
 
 def _literal(value: Any) -> str:

@@ -16,6 +16,7 @@ from kernelclust._warnings import ignored_warnings
 from kernelclust.io._frames import as_text
 from kernelclust.methods._registry import find_method
 from kernelclust.pipeline._cards import portraits
+from kernelclust.pipeline._checks import count_clusters
 from kernelclust.pipeline._clustering import Clustering
 from kernelclust.pipeline._numbering import numbers_by_size
 from kernelclust.pipeline._status import statuses
@@ -39,10 +40,10 @@ def illustrate(clustering: Clustering) -> dict[str, Any]:
     view = _view(clustering, shown)
     confidence = statuses(clustering.table.iloc[np.flatnonzero(rows.kept)[shown]])["confidence"]
     own_map = galleries.map_picture(view, labels[shown], confidence)
-    levels: list[dict[str, Any]] = [{"k": _count(labels), "map": own_map, "clusters": []}]
+    levels: list[dict[str, Any]] = [{"k": count_clusters(labels), "map": own_map, "clusters": []}]
     for other in list(_other_levels(clustering)):
         picture, clusters = galleries.map_picture(view, other[shown]), _level(clustering, other)
-        levels.append({"k": _count(other), "map": picture, "clusters": clusters})
+        levels.append({"k": count_clusters(other), "map": picture, "clusters": clusters})
     checked = rows.X[checks.sample], labels[checks.sample]
     return {
         "levels": sorted(levels, key=lambda level: level["k"]),
@@ -69,7 +70,8 @@ def _view(clustering: Clustering, shown: Ints) -> Any:
     names = list(clustering.source.preparer.get_feature_names_out())
     if (space := clustering.request.space) and space.coordinates is not None:
         names = [f"Coordinate {place + 1}" for place in range(rows.X.shape[1])]
-    if len(names) <= 2 and set(names) <= columns.styles.keys() - clustering.source.dates:
+    drawable = {name for name, style in columns.styles.items() if style.kind != "date"}
+    if len(names) <= 2 and set(names) <= drawable:
         return projection.project_bulk(*in_own_units(names))
     # The rows as the method saw them.
     rule = getattr(clustering.fit.estimator, "predictor_", None)
@@ -77,13 +79,9 @@ def _view(clustering: Clustering, shown: Ints) -> Any:
     return projection.revealing(rows.X[shown], names, labels, represent)
 
 
-def _count(labels: Ints) -> int:
-    return len(np.setdiff1d(labels, NOISE))
-
-
 def _other_levels(clustering: Clustering) -> Iterator[Ints]:
     """The labels that asking for a few other numbers of clusters gives, exactly."""
-    request, X, k = clustering.request, clustering.rows.X, _count(clustering.fit.labels)
+    request, X, k = clustering.request, clustering.rows.X, count_clusters(clustering.fit.labels)
     estimator = clustering.fit.estimator
     if request.like is not None or request.on_dask or X.size > _MOST_REFIT_CELLS:
         return
@@ -100,7 +98,7 @@ def _other_levels(clustering: Clustering) -> Iterator[Ints]:
             else:
                 fit = request.fit(X, count)
                 labels = np.append(numbers_by_size(fit, X), NOISE)[fit.labels]
-            if _count(labels) == count:
+            if count_clusters(labels) == count:
                 yield labels
 
 

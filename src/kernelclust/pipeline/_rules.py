@@ -15,8 +15,9 @@ from kernelclust._utils.arrays import Floats, Ints
 from kernelclust._utils.labels import NOISE
 from kernelclust._utils.sampling import generator, sample_indices, stratified_sample
 from kernelclust.io._frames import is_dated, is_numeric
+from kernelclust.io._numerals import declared_numbers
 from kernelclust.pipeline._columns import FEWEST_ROWS
-from kernelclust.pipeline._conditions import Among, Range
+from kernelclust.pipeline._conditions import Among, Range, in_sql
 from kernelclust.pipeline._source import Source
 from kernelclust.preprocessing._recipe import Prepared
 
@@ -37,26 +38,33 @@ class Rules(NamedTuple):
     summary: dict[str, Any]
 
 
-def raw_columns(source: Source, rows: Prepared) -> pd.DataFrame:
+def _raw_columns(source: Source, rows: Prepared) -> pd.DataFrame:
     """The clustered columns that SQL can test, as a database holds them, with every spelling."""
     raw: dict[str, Any] = {}
-    for column in source.preparer.columns_:
+    for column in source.preparer.recipe_.used:
         name, cells = column.name, source.frame[column.name]
-        if not column.used:
-            continue
         if column.role == "category":
-            raw[name] = pd.Categorical(cells[rows.kept])
+            cells = cells[rows.kept]
+            is_code = is_numeric(cells) & rows.values[name].isna().to_numpy()
+            raw[name] = pd.Categorical(cells.mask(is_code) if is_code.any() else cells)
         elif column.role == "date":
-            # As text, only dates that start with the year sort in their order.
-            if is_dated(cells) or cells.dropna().astype(str).str.match(r"\d{4}-\d\d-\d\d").all():
+            if is_dated(cells) or _all_match(cells, r"\d{4}-\d\d-\d\d"):
                 raw[name] = np.floor(rows.values[name].to_numpy())
-        elif is_numeric(cells):
-            raw[name] = cells.to_numpy(float, na_value=np.nan)[rows.kept]
+        elif is_numeric(cells) and name in rows.values:
+            raw[name] = rows.values[name].to_numpy()
+        elif column.role == "cycle" and _all_match(cells, r"\d\d:[\d:.]+$"):
+            raw[name] = np.floor((60 * rows.values[name].to_numpy()).round(6)) / 60
     return pd.DataFrame(raw, copy=False)
 
 
-def find_rules(table: pd.DataFrame, labels: Ints, dates: set[str]) -> Rules | None:
+def _all_match(cells: "pd.Series[Any]", pattern: str) -> bool:
+    """As text, dates and times sort in their order only where written as in ISO 8601."""
+    return bool(cells.dropna().astype(str).str.match(pattern).all())
+
+
+def find_rules(source: Source, rows: Prepared, labels: Ints) -> Rules | None:
     """None where there is no column to test, or too few rows to hold some out."""
+    table, recipe = _raw_columns(source, rows), source.preparer.recipe_
     held_out = sample_indices(
         len(labels), min(int(_HELD_OUT * len(labels)), _MOST_ROWS), generator(0)
     )
@@ -68,18 +76,24 @@ def find_rules(table: pd.DataFrame, labels: Ints, dates: set[str]) -> Rules | No
     if numbers.shape[1] > _MOST_NUMBERS:  # those whose means differ most by cluster are enough
         between = numbers.groupby(labels[fitted]).mean().var() / numbers.var()
         table = table.drop(columns=between.sort_values(ascending=False).index[_MOST_NUMBERS:])
-    gappy = table.isna().any().to_dict()
+    gappy, in_query = table.isna().any().to_dict(), {}
     distinct: dict[bytes, tuple[Floats, _Split]] = {}  # of columns that say the same, the first
-    for name, values in table.iloc[fitted].items():
-        for feature, split in _features(values, labels[fitted], name in dates, bool(gappy[name])):
+    for column in (each for each in recipe.used if each.name in table):
+        name, plain = column.name, is_numeric(source.frame[column.name])
+        codes = [*column.missing_codes, *declared_numbers(recipe.na)]
+        in_query[name] = in_sql(name, codes if plain and gappy[name] else ())
+        kind = "date" if column.role == "date" else "number" if plain else "time"
+        for feature, split in _features(
+            table[name].iloc[fitted], labels[fitted], kind, gappy[name]
+        ):
             distinct.setdefault(feature.tobytes(), (feature, split))
     features, splits = zip(*distinct.values(), strict=True)
     shown = sample_indices(len(labels), 10 * _MOST_ROWS, generator(0))
-    rows, known = table.iloc[shown], labels[shown]
+    some, known = table.iloc[shown], labels[shown]
     leaves = []
     for cluster, path in _leaves(np.column_stack(features), splits, labels[fitted]):
-        conditions = _simplified(path, rows)
-        met = known[_meet(conditions, rows)] == cluster
+        conditions = _simplified(path, some)
+        met = known[_meet(conditions, some)] == cluster
         described = {
             "cluster": cluster,
             "conditions": [each.words() for each in conditions],
@@ -89,15 +103,18 @@ def find_rules(table: pd.DataFrame, labels: Ints, dates: set[str]) -> Rules | No
         leaves.append((described, conditions))
     leaves.sort(key=lambda leaf: (leaf[0]["cluster"], -leaf[0]["coverage"]))
 
-    rows, clusters = table.iloc[held_out], [leaf["cluster"] for leaf, _ in leaves]
-    found = np.select([_meet(conditions, rows) for _, conditions in leaves], clusters, NOISE - 1)
+    some, clusters = table.iloc[held_out], [leaf["cluster"] for leaf, _ in leaves]
+    found = np.select([_meet(conditions, some) for _, conditions in leaves], clusters, NOISE - 1)
     summary = {
         "fidelity": np.mean(found == labels[held_out]),
         "n_held_out": len(held_out),
         "n_leaves": len(leaves),
         "leaves": [leaf for leaf, _ in leaves],
     }
-    tests = [" AND ".join(each.sql() for each in conditions) or "1 = 1" for _, conditions in leaves]
+    tests = [
+        " AND ".join(each.sql(in_query[each.column]) for each in conditions) or "1 = 1"
+        for _, conditions in leaves
+    ]
     cases = map("  WHEN {} THEN {}".format, tests, clusters)
     return Rules("\n".join(["CASE", *cases, "END", ""]), summary)
 
@@ -122,13 +139,13 @@ def _simplified(path: _Conditions, rows: pd.DataFrame) -> list[Any]:
 
 
 def _features(
-    values: "pd.Series[Any]", labels: Ints, is_date: bool, gappy: bool
+    values: "pd.Series[Any]", labels: Ints, kind: str, gappy: bool
 ) -> Iterator[tuple[Floats, _Split]]:
     """Ways to order the rows by a column, each with the conditions that a cut in it stands for."""
     name = str(values.name)
     if values.dtype != "category":
         ranks, distinct = pd.factorize(values, sort=True)  # the tree's float32 would merge values
-        split = partial(_ranges, Range(name, is_date, gappy), distinct.to_numpy())
+        split = partial(_ranges, Range(name, kind, gappy), distinct.to_numpy())
         yield np.where(ranks < 0, np.nan, ranks), split
         return
     # The last two codes: any rare or unseen category, which is never named, and a missing value.
@@ -159,10 +176,10 @@ def _ranges(whole: Range, distinct: Floats, left: Floats, right: Floats) -> tupl
         rounded = (round(float(low / 2 + high / 2), places) for places in range(-15, 18))
         cut = next((each for each in rounded if low < each <= high), high)
         cut = high if high - low == 1 == high % 1 + 1 else cut  # "under 3" says more than 2.5
-    name, is_date = whole.column, whole.is_date
+    name, kind = whole.column, whole.kind
     return (
-        Range(name, is_date, whole.missing and bool(on_left), high=cut),
-        Range(name, is_date, whole.missing and not on_left, low=cut),
+        Range(name, kind, whole.missing and bool(on_left), high=cut),
+        Range(name, kind, whole.missing and not on_left, low=cut),
     )
 
 

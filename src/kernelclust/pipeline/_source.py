@@ -10,20 +10,14 @@ import numpy as np
 import pandas as pd
 
 from kernelclust import datasets
-from kernelclust._numerics.coordinates import (
-    OF_PAIRS,
-    MetricLike,
-    MetricSpace,
-    check_not_pairs,
-)
+from kernelclust._numerics.coordinates import OF_PAIRS, MetricLike, check_not_pairs
 from kernelclust._utils.parameters import parameter
 from kernelclust._utils.threads import serial_blas
 from kernelclust.io._anndata import PREPARING, anndata_frame, is_anndata
 from kernelclust.io._dialect import Dialect
 from kernelclust.io._frames import as_frame
 from kernelclust.io._read_table import read_table
-from kernelclust.io._spelling import as_words
-from kernelclust.io._spelling import shape as shape
+from kernelclust.io._spelling import as_words, shape
 from kernelclust.preprocessing._recipe import Prepared
 from kernelclust.preprocessing._table_preparer import TablePreparer
 
@@ -49,23 +43,15 @@ class Source:
         return len(self.frame) + self.n_elsewhere
 
     @serial_blas()  # so that not even rounding depends on the number of cores
-    def prepare(self) -> Prepared:
-        return self.preparer.prepare(self.frame)
-
-    def space(self, rows: Prepared, metric: MetricLike) -> MetricSpace:
-        if metric == "auto":  # `open_source` has looked for a matrix of pairs, before any scaling
-            return MetricSpace(rows.X, metric, None, rows.X)
+    def prepare(self, metric: MetricLike) -> Prepared:
+        rows = self.preparer.prepare(self.frame)
         if metric in OF_PAIRS and rows.missing is not None and rows.missing.any():
             raise ValueError("A matrix of distances or similarities cannot have missing values.")
-        return MetricSpace.of(rows.X, metric)
+        return rows
 
     def row_number(self, place: int) -> int:
         """The number in the whole table, from 1, of the row at `place` in `frame`."""
         return int(self.frame.index[place]) if self.n_elsewhere else place + 1
-
-    @property
-    def dates(self) -> set[str]:
-        return {column.name for column in self.preparer.columns_ if column.role == "date"}
 
     def describe(self) -> dict[str, object]:
         return {
@@ -87,9 +73,8 @@ class Source:
         }
 
 
-@serial_blas()
 def open_source(
-    data: Any, reading: Mapping[str, Any], preparing: Mapping[str, Any], metric: MetricLike = "auto"
+    data: Any, reading: Mapping[str, Any], preparing: Mapping[str, Any], metric: MetricLike
 ) -> Source:
     """Read `data` with the options of `read_table`, and fit a `TablePreparer` with its own."""
     if isinstance(data, str | Path) and not is_bundled(data):
@@ -134,7 +119,7 @@ def open_sources(
     names: Sequence[str],
     reading: Mapping[str, Any],
     preparing: Mapping[str, Any],
-    metric: MetricLike = "auto",
+    metric: MetricLike,
 ) -> list[Source]:
     """Several sources. Files of one name in different folders go by their paths."""
     opened = {name: open_source(name, reading, preparing, metric) for name in dict.fromkeys(names)}
@@ -161,11 +146,5 @@ def _bundled(name: str, preparing: Mapping[str, Any]) -> Source:
     if not preparing.keys() - {"scale", "na"}:
         raw["columns"] = list(datasets.feature_names(name))
     preparer = TablePreparer(**{**raw, **preparing}).fit(frame)
-    return Source(
-        name,
-        frame,
-        f"{shape(*frame.shape)}; bundled",
-        preparer,
-        (datasets.credit(name),),
-        bundled=True,
-    )
+    reading = f"{shape(*frame.shape)}; bundled"
+    return Source(name, frame, reading, preparer, (datasets.credit(name),), bundled=True)

@@ -12,12 +12,12 @@ from kernelclust._utils.sampling import some_rows
 from kernelclust._utils.wording import listed, percent
 from kernelclust.pipeline._cards import MOST_DESCRIBED, cluster_cards, most_rows, named_rows
 from kernelclust.pipeline._clustering import Clustering
+from kernelclust.pipeline._commands import metric_name
 from kernelclust.pipeline._profile import Profile
 from kernelclust.pipeline._rules import Rules
 from kernelclust.pipeline._status import row_totals, statuses
 from kernelclust.pipeline._verdict import methods_paragraph, verdict
 from kernelclust.report._summary import Summary, plain, repeatable, summary_of
-from kernelclust.report._tables import measured
 from kernelclust.selection._auto_cluster import AutoCluster
 
 _MOST_EXAMPLES = 5
@@ -74,7 +74,7 @@ def summarise(
     return summary | {
         "verdict": opening,
         "label": plain(label),
-        "methods": methods_paragraph(summary) + _representation(summary["method"]),
+        "methods": methods_paragraph(summary),
     }
 
 
@@ -83,6 +83,7 @@ def _method(clustering: Clustering) -> dict[str, Any]:
     return {
         "name": fit.estimator.method_ if isinstance(fit.estimator, AutoCluster) else fit.method,
         "representation": getattr(fit.estimator, "representation_", None),
+        "metric": None if request.metric in (None, "auto") else metric_name(request.metric),
         "parameters": fit.parameters,
         "k_given": request.k_given or request.like is not None,
         "scale": clustering.source.preparer.scale,
@@ -97,12 +98,6 @@ def _other_k(clustering: Clustering) -> pd.DataFrame:
         return checks.other_k.assign(valley=None)[: None if len(estimator.alternatives_) > 1 else 0]
     repeats = clustering.request.like is None and len(checks.sample) == clustering.source.n_rows
     return checks.other_k[: None if repeats else 0]
-
-
-def _representation(method: dict[str, Any]) -> str:
-    if (name := method["representation"]) is None:
-        return ""
-    return f" {measured(name)} (“{name}”)."
 
 
 def _against_label(clustering: Clustering) -> dict[str, Any] | None:

@@ -7,6 +7,7 @@ from kernelclust import __version__
 from kernelclust._utils.wording import listed, percent, printable, settings
 from kernelclust.io._spelling import counted
 from kernelclust.report._summary import Summary
+from kernelclust.report._tables import measured, parted
 
 # The usual reading of the mean Jaccard score (Hennig 2007).
 _STABLE, _DOUBTFUL = 0.75, 0.6
@@ -114,12 +115,13 @@ def _doubt(summary: Summary) -> str | None:
 def _separation(summary: Summary) -> str:
     cards, by_classes = summary["clusters"], summary["structure"]["evidence"] == "classes"
     joined = [card["cluster"] for card in cards if not card["separated"]]
-    parted = "few rows lie between it and" if by_classes else "a dip in density parts it from"
     if not joined:
-        return f"Every cluster is separated: {parted} every other."
+        return f"Every cluster is separated: {parted(summary)} every other."
     if len(joined) < len(cards):
         which = _which(joined, "is", "are")
-        return f"{which} not separated. Each of the rest is separated: {parted} every other."
+        return (
+            f"{which} not separated. Each of the rest is separated: {parted(summary)} every other."
+        )
     lack = "each runs into another" if by_classes else "no clear dip lies between each and the next"
     return (
         f"No cluster is separated: {lack}. Read them as segments, which can be useful though "
@@ -129,7 +131,7 @@ def _separation(summary: Summary) -> str:
 
 def _stability(summary: Summary) -> str:
     if not summary["checks"]["n_repeats"]:
-        return "Too few rows differ to cluster parts of the table afresh."
+        return "Stability was not tested: the method could not be fitted to parts of the table."
     shaky = [card["cluster"] for card in summary["clusters"] if card["steadiness"] != "stable"]
     again = (
         "in refits to random parts of the table, which keep the method and its settings, such as "
@@ -186,6 +188,7 @@ def methods_paragraph(summary: Summary) -> str:
         [counted(count, f"{_ROLE_WORDS.get(role, role)} column") for role, count in roles.items()]
     )
     parameters = f" ({settings(method['parameters'])})" if method["parameters"] else ""
+    k_origin = "given" if method["k_given"] else "chosen from the data"
     sentences = [
         f"{counted(summary['rows']['clustered'], 'row')} were clustered on {kinds} (scaling: "
         f"{method['scale']}) with kernelclust {__version__} and random seed {method['seed']}.",
@@ -193,7 +196,9 @@ def methods_paragraph(summary: Summary) -> str:
         "without labels."
         if summary["candidates"]
         else f"The method was {method['name']}{parameters}.",
-        f"The number of clusters was {'given' if method['k_given'] else 'chosen from the data'}.",
+        "The clusters were matched to those of an earlier result."
+        if summary["changes"]
+        else f"The number of clusters was {k_origin}.",
         "The presence of clusters was tested against simulated tables of one group, without using "
         f"the clusters (p = {summary['structure']['p_value']:.2g}, the chance that one group shows "
         "as much structure).",
@@ -206,4 +211,4 @@ def methods_paragraph(summary: Summary) -> str:
             f"{checks['n_repeats']} refits, each on a random 80% of {checks['n_rows']:,} rows; "
             f"a cluster counts as stable from {_STABLE} and as unstable below {_DOUBTFUL}."
         )
-    return " ".join(sentences)
+    return " ".join(sentences) + measured(summary)

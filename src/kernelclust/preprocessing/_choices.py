@@ -8,7 +8,6 @@ import pandas as pd
 from kernelclust._utils.parameters import parameter
 from kernelclust.io._frames import INDEX_COLUMNS, is_numeric
 from kernelclust.io._ids import is_counter, is_named_as_code, words_of
-from kernelclust.io._spelling import quoted
 from kernelclust.preprocessing._codings import Column
 from kernelclust.preprocessing._cycles import period_of
 from kernelclust.preprocessing._missing_codes import missing_codes
@@ -76,11 +75,6 @@ def choose(
             columns[name] = replace(columns[name], action="")
     chosen = [replace(each, missing_codes=codes.get(name, ())) for name, each in columns.items()]
     return chosen, found, shared
-
-
-def nothing_left(columns: list[Column]) -> ValueError:
-    roles = ", ".join(f"{quoted(each.name)} ({each.role})" for each in columns[:6])
-    return ValueError(f"No column is left to cluster: {roles}. Add some with {parameter('use')}.")
 
 
 def _is_used_as(column: Column, role: Role) -> bool:

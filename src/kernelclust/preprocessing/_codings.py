@@ -50,7 +50,7 @@ class NumberCoding:
             ordered, sample = (logged(each, offset, deciles[0]) for each in (ordered, sample))
         if cap:
             caps = tuple(wild_bounds(ordered[:, None], sample)[:, 0].tolist())
-            ordered = ordered.clip(*caps)
+            ordered = ordered if caps == NO_CAPS else ordered.clip(*caps)
         least, span = ordered[0], ordered[-1] - ordered[0]
         if scale in ("none", "rows"):
             centre, spread = 0.0, 1.0

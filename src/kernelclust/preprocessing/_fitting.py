@@ -8,9 +8,10 @@ import pandas as pd
 from kernelclust._utils.arrays import Floats
 from kernelclust._utils.parameters import parameter
 from kernelclust._utils.sampling import some_rows
+from kernelclust._utils.threads import parallel_map, serial_blas
 from kernelclust.io._spelling import counted, key, listed, quoted
 from kernelclust.preprocessing._category_weights import weighed
-from kernelclust.preprocessing._choices import choose, nothing_left
+from kernelclust.preprocessing._choices import choose
 from kernelclust.preprocessing._codings import (
     MOST_LEVELS,
     NO_CAPS,
@@ -40,8 +41,10 @@ from kernelclust.preprocessing._text import TextCoding
 from kernelclust.preprocessing._values import Levels, Values
 
 _SAMPLE_CELLS = 1_000_000
+_ROWS_WORTH_THREADS = 100_000
 
 
+@serial_blas()  # its products are small, and not even rounding should depend on the cores
 def fit_recipe(frame: pd.DataFrame, options: Options) -> Recipe:
     columns, found, shared = choose(frame, options)
     columns = [
@@ -51,13 +54,18 @@ def fit_recipe(frame: pd.DataFrame, options: Options) -> Recipe:
         for each in columns
     ]
     contents = {each.name: content(each, found[each.name]) for each in columns if not each.action}
-    columns = [
-        each if each.action else _coded(each, found[each.name], contents, options, shared)
-        for each in columns
-    ]
+
+    def coded(each: Column) -> Column:
+        return each if each.action else _coded(each, found[each.name], contents, options, shared)
+
+    long = len(frame) >= _ROWS_WORTH_THREADS
+    columns = parallel_map(coded, columns) if long else list(map(coded, columns))
     used = [column for column in columns if column.used]
     if not used:
-        raise nothing_left(columns)
+        roles = ", ".join(f"{quoted(each.name)} ({each.role})" for each in columns[:6])
+        raise ValueError(
+            f"No column is left to cluster: {roles}. Add some with {parameter('use')}."
+        )
     rows = np.flatnonzero(has_values(contents[each.name] for each in used))
     rows = in_own_order(used, contents, rows)
     weighted = {name for name, given in options.choices.items() if "weights" in given}
@@ -104,7 +112,8 @@ def _coded(
     if "weights" in choices:
         steps.append(f"weight {choices['weights']:g}, as asked")
     if column.role == "number" and values.n_limits:
-        steps.append(f"{counted(values.n_limits, 'value')} past a limit (<2 is read as 1, >9 as 9)")
+        limits = counted(values.n_limits, "value")
+        steps.append(f"{limits} past a limit (such as <2, read as 1; >9, as 9; or ND, as 0)")
     if codes := " and ".join(map(str, column.missing_codes)):
         steps.append(f"{codes} taken for a missing value ({parameter('use', name)} keeps it)")
     if n_missing := int(missing_in(cells).sum()):
@@ -144,7 +153,8 @@ def _category(values: Values, choices: Choices) -> tuple[CategoryCoding, list[st
 def _number(
     column: Column, cells: Floats, scale: str, shared: SharedScale
 ) -> tuple[NumberCoding, list[str]]:
-    numbers = np.sort(cells[~np.isnan(cells)])
+    numbers = np.sort(cells)
+    numbers = numbers[: numbers.searchsorted(np.nan)]
     if column.name in shared.names:
         coding = NumberCoding.fit(numbers, "none", cap=np.ptp(numbers) > shared.wild_range)
         steps = [f"kept on the scale that {len(shared.names):,} columns share"]

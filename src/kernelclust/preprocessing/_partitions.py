@@ -86,9 +86,8 @@ def with_full_counts(recipe: Recipe, frame: Any) -> Recipe:
     return replace(recipe, columns=columns, n_rows=sum(_each_partition(len, frame)))
 
 
-def prepare_partitions(preparer: Any, frame: Any) -> Any:
+def prepare_partitions(recipe: Recipe, frame: Any) -> Any:
     """The features of the rows that have values, as a Dask array with known chunks."""
-    recipe: Recipe = preparer.recipe_
 
     def n_kept(part: pd.DataFrame) -> int:
         contents = recipe.contents(recipe.match(part)[1], allow_absent=False)

@@ -4,12 +4,14 @@ import functools
 import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from kernelclust._utils.threads import parallel_map, row_slices
 from kernelclust.io._frames import INDEX_COLUMNS, as_frame
 from kernelclust.io._spelling import counted, listed, match_names, numbered_names
 from kernelclust.preprocessing._codings import CategoryCoding, Column, NumberCoding
@@ -22,6 +24,7 @@ from kernelclust.preprocessing._values import Levels, Values
 Content: TypeAlias = NDArray[np.float64] | Levels
 
 _BLOCK_CELLS = 200_000
+_KEYED_ROWS = 32_768  # at a time, which stay in the cache
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,6 @@ class Prepared:
         The id columns.
     label : pandas.Categorical of length n_kept, or None
         The label column.
-    numeric : ndarray of bool, shape (n_features,)
-        Which features are each one column of numbers.
     missing : ndarray of bool, shape (n_kept, n_features)
         Which features were filled in.
     known_share : ndarray of shape (n_kept,)
@@ -53,7 +54,6 @@ class Prepared:
     values: pd.DataFrame
     ids: pd.DataFrame
     label: "pd.Categorical[Any] | None"
-    numeric: NDArray[np.bool_]
     missing: NDArray[np.bool_] | None = None  # these are None for rows that were not a table
     known_share: NDArray[np.float64] | None = None
 
@@ -116,8 +116,7 @@ class Recipe:
         rows = slice(None) if kept.all() else kept
         X = self._encode(contents, np.flatnonzero(kept))
         missing = np.isnan(X)
-        coded = [each for each in self.used if each.coding]
-        sizes = [each.n_features for each in coded]
+        sizes = [each.n_features for each in self.used if each.coding]
         known_share = np.ones(len(X))
         incomplete = missing.any(axis=1)
         firsts = np.cumsum([0, *sizes[:-1]])
@@ -140,7 +139,6 @@ class Recipe:
             pd.DataFrame(values, index=pd.RangeIndex(len(X)), copy=False),
             pd.DataFrame(ids, index=frame.index),
             labels[0] if labels else None,
-            np.repeat([isinstance(each.coding, NumberCoding) for each in coded], sizes),
             missing,
             known_share,
         )
@@ -203,15 +201,20 @@ def in_own_order(
 ) -> NDArray[np.intp]:
     """The rows sorted by their values, so that a sample does not depend on the table's order."""
     keys = np.zeros(len(rows))
-    for column in sorted(used, key=lambda each: each.name):
-        each = contents[column.name]
-        if column.n_features == 1:  # so that neither units nor spellings matter
-            x = encoder(column, contents)(rows)[0]
-        elif isinstance(each, Levels):
-            x = each.codes[rows]
-        else:
-            x = each[rows] if each.ndim == 1 else each[rows, 0]
-        keys += np.where(np.isnan(x), np.pi, x) * (1 + zlib.crc32(column.name.encode()) / 2**32)
+    encoders = [(each, encoder(each, contents)) for each in sorted(used, key=attrgetter("name"))]
+
+    def add_keys(part: slice) -> None:
+        for column, features in encoders:
+            each, factor = contents[column.name], 1 + zlib.crc32(column.name.encode()) / 2**32
+            if column.n_features == 1:  # so that neither units nor spellings matter
+                x = features(rows[part])[0]
+            elif isinstance(each, Levels):
+                x = each.codes[rows[part]]
+            else:
+                x = each[rows[part]] if each.ndim == 1 else each[rows[part], 0]
+            keys[part] += np.where(np.isnan(x), np.pi, x) * factor
+
+    parallel_map(add_keys, row_slices(len(rows), _KEYED_ROWS))
     return rows[np.argsort(keys)]
 
 
@@ -226,14 +229,14 @@ def encode(
     X = np.empty((len(rows), stops[-1]))
     # Writing a column across the whole of a row-major matrix would miss the cache in every row.
     block = np.empty((stops[-1], min(len(rows), max(1000, _BLOCK_CELLS // stops[-1]))))
-    for start in range(0, len(rows), max(1, block.shape[1])):
-        some = rows[start : start + block.shape[1]]
+    for places in row_slices(len(rows), max(1, block.shape[1])):
+        some = rows[places]
         part = block[:, : len(some)]
         for size, features, stop in zip(sizes, encoders, stops, strict=True):
             part[stop - size : stop] = features(some)
         if by_row:
             part[numbers] = _standardised(part[numbers])
-        np.multiply(part.T, weights, out=X[start : start + len(some)])
+        np.multiply(part.T, weights, out=X[places])
     return X
 
 

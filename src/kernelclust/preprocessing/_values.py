@@ -169,8 +169,8 @@ class Values:
         self._refuse(np.flatnonzero(np.abs(numbers) > _LARGEST), "is infinite or too large")
         return numbers
 
-    def vectors(self, length: int | None = None) -> NDArray[np.float64]:
-        """A row for each cell, of NaN for a missing value."""
+    def vectors(self, length: int) -> NDArray[np.float64]:
+        """A row for each cell, of NaN for a missing value. A `length` of 0 means the usual one."""
         try:
             lists = self._lists(len(self.column))
         except pa.ArrowException as error:
@@ -196,7 +196,7 @@ class Values:
         is_text = not (is_dated(self.column) or is_numeric(self.column))
         return find_format(self.text) if is_text else ISO_DATES
 
-    def days(self, date_format: str = ISO_DATES) -> NDArray[np.float64]:
+    def days(self, date_format: str) -> NDArray[np.float64]:
         """Dates as days since 1970. Those that do not have the format may be in ISO 8601."""
         text = self.column if is_dated(self.column) else self.text.to_pandas()
         if isinstance(text.dtype, pd.PeriodDtype):

@@ -84,11 +84,8 @@ def staged(folder: Path, *, force: bool) -> Iterator[Path]:
             stage = Path(scratch, "new")  # unlike `scratch`, it gets the user's usual permissions
             stage.mkdir()
             yield stage
-            names, summary = _summary_last(list(stage.iterdir())), _summary_in(stage)
-            if summary and names != own_files(stage):
-                listing = json.dumps(summary | {"files": names}, indent=2)
-                (stage / SUMMARY_FILE).write_text(listing + "\n")
-            source = summary.get("data", {}).get("path")
+            names = _summary_last(list(stage.iterdir()))
+            source = _summary_in(stage).get("data", {}).get("path")
             check_destination(folder, names, force=force, inputs=[source] if source else [])
             if folder.exists():
                 _exchange(stage, names, folder, aside=Path(scratch))

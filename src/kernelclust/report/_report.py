@@ -39,14 +39,10 @@ class Report:
         Raises `FileExistsError` if `folder` holds an earlier result, unless `force` is set.
         """
         with staged(Path(folder), force=force) as stage:
-            self.write(stage)
-
-    def write(self, folder: Path) -> None:
-        """Write the files into an existing `folder`, with none of the care that `save` takes."""
-        for name, write in self._files.items():
-            write(folder / name)
-        (folder / SUMMARY_FILE).write_text(json.dumps(self.summary, indent=2) + "\n")
-        (folder / "report.html").write_text(self.html, encoding="utf-8")
+            for name, write in self._files.items():
+                write(stage / name)
+            (stage / SUMMARY_FILE).write_text(json.dumps(self.summary, indent=2) + "\n")
+            (stage / "report.html").write_text(self.html, encoding="utf-8")
 
     def __repr__(self) -> str:
         return as_text(terminal.parts(self.summary))

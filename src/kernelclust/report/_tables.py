@@ -25,8 +25,13 @@ _REPRESENTATIONS = {
 }
 
 
-def measured(representation: str) -> str:
-    return f"Distances were measured {_REPRESENTATIONS.get(representation, 'otherwise')}"
+def measured(summary: Summary) -> str:
+    """The metric and the representation, as a sentence that follows another; or nothing."""
+    metric, name = summary["method"]["metric"], summary["method"]["representation"]
+    how = [f"by the metric “{metric}”"] if metric else []
+    if name and not (metric and name == "as given"):
+        how.append(f"{_REPRESENTATIONS.get(name, 'otherwise')} (“{name}”)")
+    return f" Distances were measured {', '.join(how)}." * bool(how)
 
 
 def clusters(summary: Summary) -> TextTable:
@@ -45,12 +50,16 @@ def clusters(summary: Summary) -> TextTable:
     return TextTable("Clusters", "", columns, summary["clusters"], notes=notes)
 
 
-def cluster_key(summary: Summary) -> str:
+def parted(summary: Summary) -> str:
+    """What it means for a cluster to be separated, up to the words "every other"."""
     by_classes = summary["structure"]["evidence"] == "classes"
-    parted = "few rows lie between it and" if by_classes else "a dip in density parts it from"
+    return "few rows lie between it and" if by_classes else "a dip in density parts it from"
+
+
+def cluster_key(summary: Summary) -> str:
     return (
         "Stability: a cluster's overlap with its match in refits, from 0 to 1; stable from 0.75. "
-        f"Separated: {parted} every other cluster."
+        f"Separated: {parted(summary)} every other cluster."
     )
 
 

@@ -32,15 +32,15 @@ def _cluster(summary: Summary, roomy: bool) -> Parts:
     yield from _verdict(summary)
     if summary["n_clusters"] > 1:
         method = summary["method"]
-        how = f" {settings(method['parameters'])}"
+        how = f" ({settings(method['parameters'])})" * bool(method["parameters"])
         if summary["candidates"]:
-            how = f", chosen by AutoCluster. {tables.measured(method['representation'])}."
+            how = ", chosen by AutoCluster"
         yield table(tables.clusters(summary))
         yield ""
-        yield text(f"Method: {method['name']}{how}")
+        yield text(f"Method: {method['name']}{how}.{tables.measured(summary)}")
         if (rules := summary["rules"])["n_leaves"]:
-            count, fidelity = counted(rules["n_leaves"], "rule"), percent(rules["fidelity"])
-            yield text(f"Rules: {count} give the cluster of {fidelity} of held-out rows")
+            fidelity = percent(rules["fidelity"])
+            yield text(f"Rules: {rules['n_leaves']}, right for {fidelity} of held-out rows")
     if sentence := tables.runners_up(summary):
         yield text(sentence)
     elif len(summary["other_k"]) > 1:
@@ -88,8 +88,11 @@ def _assign(summary: Summary, roomy: bool) -> Parts:
     yield ""
     if rows["empty"]:
         yield text(f"Rows with no values, and so no cluster: {rows['empty']:,}.")
-    yield text(f"Rows unlike any cluster: {rows['outlying']:,} of {rows['total']:,}.")
-    if not summary["flags"]:
+    if summary["checked"]["rows"]:
+        yield text(f"Rows unlike any cluster: {rows['outlying']:,} of {rows['total']:,}.")
+    if not summary["checked"]["columns"]:
+        yield text("This model has no record of its training columns, so drift was not checked.")
+    elif not summary["flags"]:
         yield text("No column has drifted from the training table.", "green")
 
 

@@ -56,12 +56,15 @@ def assign(
         with workers(running.jobs):
             progress.announce("Assigning")
             rows: Any = bundled_frame(data.lower()) if is_bundled(data) else data
-            assignment = load(model_file).assign(rows, **options.given(reading))
+            model = load(model_file)
+            if fail_on_drift and model.recipe is None:
+                raise ValueError("--fail-on-drift needs a model saved with its TablePreparer.")
+            assignment = model.assign(rows, **options.given(reading))
             if not (fails := fail_on_drift and bool(assignment.flags)):
                 frame = assignment.source.frame if assignment.source else rows
                 out.parent.mkdir(parents=True, exist_ok=True)
                 write(assignment.added_to(frame) if with_input else assignment.table, out)
-    present(summarise_assignment(assignment), running, None if fails else out)
+    present(summarise_assignment(model, assignment), running, None if fails else out)
     for flag in assignment.flags:
         complain("Warning", flag.message)
     if fails:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, BadParameter, Context, Option
 
 from kernelclust.cli import _options as options
+from kernelclust.cli._arguments import as_flags
 from kernelclust.cli._options import Names, Preparing, Reading, Repeats, Running, Scheduler, Seed
 from kernelclust.cli._output import Steps, present, steps
 from kernelclust.cli._resources import fits_on, workers
@@ -83,7 +84,7 @@ def compare(
         with workers(running.jobs, scheduler):
             progress.announce("Reading")
             sources = open_sources(data, *options.table_options(reading, preparing), metric)
-            prepared = {source.name: source.prepare() for source in sources}
+            prepared = {source.name: source.prepare(metric) for source in sources}
             problems = {name: (rows.X, rows.label) for name, rows in prepared.items()}
             with fits_on(scheduler):
                 result = comparison.compare(
@@ -99,13 +100,13 @@ def compare(
                     random_state=seed,
                     **sweep_options,
                 )
-            described = [source.describe() for source in sources]
-            # The maps, and the test for clusters, are those of the metric's coordinates.
-            shown = {
-                source.name: (source.space(rows, metric).tested_rows, rows.label)
-                for source, rows in zip(sources, prepared.values(), strict=True)
-            }
-            report = comparison_report(result, shown, sources=described, rerun=context.obj)
+            shared = options.given(preparing) | options.given(reading)
+            shared |= {"metric": metric} if metric != "auto" else {}
+            flags = as_flags(shared | ({"seed": seed} if seed else {}))
+            described = [source.describe() | {"flags": flags} for source in sources]
+            report = comparison_report(
+                result, problems, metric=metric, sources=described, rerun=context.obj
+            )
             _save(report, out, running, progress)
     present(report.summary, running, out)
     if result.table["rank"].isna().all():

@@ -24,16 +24,13 @@ _STYLE: Any = {
 
 @dataclass
 class Picture:
-    """An image, and the words that go with it."""
+    """An image and its title."""
 
     title: str
-    caption: str = ""
     url: str = ""
 
     @contextmanager
-    def drawing(
-        self, size: tuple[float, float], margins: tuple[float, float] = (0.75, 0.55)
-    ) -> Iterator[Axes]:
+    def drawing(self, size: tuple[float, float], margins: tuple[float, float]) -> Iterator[Axes]:
         """Axes to draw the image on. `size` and the left and bottom `margins` are in inches.
 
         Fixed margins spare the trial drawing that an automatic layout needs.
