@@ -8,6 +8,7 @@ import pytest
 
 import kernelclust as kc
 from kernelclust.report._folder import own_files, staged
+from tests.blank_pictures import blank_pictures  # noqa: F401
 
 QUICK = ("-k", "3", "--method", "k-means")
 COMPARE = ("compare", "iris", "--methods", "K-means", "--repeats", "1")

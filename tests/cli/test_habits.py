@@ -11,6 +11,7 @@ import kernelclust
 from kernelclust.pipeline import _source as sources
 from kernelclust.report import _report as result
 from kernelclust.report._folder import staged
+from tests.blank_pictures import blank_pictures  # noqa: F401
 
 COMMANDS = ("cluster", "assign", "compare", "reproduce", "methods")
 CLUSTER = ("cluster", "shop.csv", "-k", "3", "--method", "k-means", "--out", "result")

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import kernelclust
+from tests.blank_pictures import blank_pictures  # noqa: F401
 from tests.inputs import groups, normal, same_partition
 
 GROUP = groups(4, 150)
@@ -36,13 +37,14 @@ def in_duckdb(table, expression):
         return [row[0] for row in database.execute(f"SELECT {expression} FROM t").fetchall()]
 
 
-@pytest.fixture(params=[in_sqlite, in_duckdb])
-def query(request):
-    return request.param
+def query(table, expression):
+    found = in_sqlite(table, expression)
+    assert found == in_duckdb(table, expression)
+    return found
 
 
 @pytest.mark.parametrize("columns", [[SPEND, "select"], [SPEND, PLAN], ["member", SPEND], None])
-def test_the_sql_does_what_the_report_says_with_quotes_and_missing_values(query, columns, tmp_path):
+def test_the_sql_does_what_the_report_says_with_quotes_and_missing_values(columns, tmp_path):
     result = kernelclust.cluster(TABLE, 4, method="K-means", columns=columns)
     result.save(tmp_path / "result")
     sql = (tmp_path / "result" / "rules.sql").read_text()
@@ -57,7 +59,7 @@ def test_the_sql_does_what_the_report_says_with_quotes_and_missing_values(query,
         assert covered == pytest.approx(leaves["coverage"].sum())
 
 
-def test_dates_are_compared_as_dates(query):
+def test_dates_are_compared_as_dates():
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta(400 * (GROUP % 2) + ROW % 50, "D")
     table = pd.DataFrame({"joined": days.strftime("%Y-%m-%d")})
     result = kernelclust.cluster(table, 2, method="K-means", columns=["joined"])
@@ -75,7 +77,7 @@ def test_fidelity_is_measured_on_other_rows():
     assert result.summary["rules"]["fidelity"] < np.mean(found == result.labels["cluster"]) - 0.1
 
 
-def test_a_rare_cluster_has_a_rule_and_one_cluster_is_one_case(query):
+def test_a_rare_cluster_has_a_rule_and_one_cluster_is_one_case():
     table = pd.DataFrame({"x": np.r_[normal(3000), 40 + normal(8)]})
     result = kernelclust.cluster(table, 2, method="K-means", scale="none")
     assert query(table, result.rules) == [0] * 3000 + [1] * 8
@@ -83,7 +85,7 @@ def test_a_rare_cluster_has_a_rule_and_one_cluster_is_one_case(query):
 
 
 @pytest.mark.parametrize("form", ["%H:%M", "%H:%M:%S", None])
-def test_clock_times_are_compared_as_times_also_across_midnight(query, form):
+def test_clock_times_are_compared_as_times_also_across_midnight(form):
     seconds = 3600 * np.array([23.5, 7, 9.25, 15])[GROUP] + 60 * normal(600)
     seconds[:150] += np.linspace(0, 3600, 150)
     times = pd.Timestamp("2020-01-01") + pd.to_timedelta(seconds.round(), "s")
@@ -97,7 +99,7 @@ def test_clock_times_are_compared_as_times_also_across_midnight(query, form):
     "options", [{}, {"na": [99]}, {"na": [99], "categorical": ["answer"]}], ids=str
 )
 @pytest.mark.parametrize("in_file", [False, True])
-def test_a_code_for_a_missing_value_is_missing_in_the_sql_too(query, options, in_file, tmp_path):
+def test_a_code_for_a_missing_value_is_missing_in_the_sql_too(options, in_file, tmp_path):
     table = pd.DataFrame({"answer": np.where(ROW % 9, 1 + GROUP, 99), "x": normal(600) / 9})
     table.to_csv(tmp_path / "table.csv", index=False)
     data = tmp_path / "table.csv" if in_file else table
@@ -111,7 +113,7 @@ def test_a_code_for_a_missing_value_is_missing_in_the_sql_too(query, options, in
         assert covered == pytest.approx(leaves["coverage"].sum())
 
 
-def test_codes_keep_their_leading_zeros(query):
+def test_codes_keep_their_leading_zeros():
     table = pd.DataFrame({"region code": np.array(["007", "07", "7", "070"])[GROUP]})
     result = kernelclust.cluster(table, 4, method="K-means")
     assert query(table, result.rules) == list(result.labels["cluster"])

@@ -13,6 +13,7 @@ import pytest
 
 import kernelclust as kc
 from kernelclust.preprocessing import _partitions as partitions
+from tests.blank_pictures import blank_pictures  # noqa: F401
 from tests.inputs import groups, normal
 
 N = 80

@@ -10,6 +10,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import kernelclust
 from kernelclust import TablePreparer, read_table
+from kernelclust.preprocessing import _fitting as fitting
+from kernelclust.preprocessing import _recipe as recipe
 from tests.inputs import groups, normal
 
 N = 120
@@ -246,3 +248,15 @@ def test_clusters_that_only_the_categories_hold_are_found():
 @parametrize_with_checks([TablePreparer()])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
+
+
+def test_a_long_table_is_prepared_in_threads_with_the_same_result(monkeypatch):
+    table = pd.DataFrame(np.exp(normal(3000, 3))).mask(normal(3000, 3, seed=1) > 1.5)
+    table["kind"] = np.array(list("abc"))[groups(3, 1000)]
+    expected = TablePreparer().fit_transform(table)
+    mapped, parallel_map = [], fitting.parallel_map
+    monkeypatch.setattr(fitting, "parallel_map", lambda *a: mapped.append(a) or parallel_map(*a))
+    monkeypatch.setattr(fitting, "_ROWS_WORTH_THREADS", 1000)
+    monkeypatch.setattr(recipe, "_KEYED_ROWS", 700)
+    np.testing.assert_array_equal(TablePreparer().fit_transform(table), expected)
+    assert mapped
