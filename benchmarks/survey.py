@@ -1,4 +1,4 @@
-"""Time everything public, at three sizes and on six kinds of input, and list the worst gaps.
+"""Time everything public, at three sizes and on eight kinds of input, and list the worst gaps.
 
 python -m benchmarks.survey                     all; rewrites its table in docs/performance.md
 python -m benchmarks.survey CURE "$ assign"     only jobs whose names start so; prints the table
@@ -24,7 +24,7 @@ from benchmarks.survey_jobs import JOBS, MEDIUM, SIZES, SMALL
 TIME_LIMIT = 60  # seconds for one call
 NOTICEABLE = 0.005  # seconds; a smaller gap is not listed
 LINEAR = 15  # the most that ten times the rows may cost, allowing for caches
-HEADLINES = re.compile(r".*\.fit|\$ .*|(compare|stability)\(.*|cluster|structure_test")
+HEADLINES = re.compile(r".*\.fit|\$ .*|(compare|stability)\(.*|cluster.*|structure_test")
 
 current_input = lru_cache(maxsize=1)(Input)
 

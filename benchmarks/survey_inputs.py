@@ -1,4 +1,4 @@
-"""The inputs of the survey: six kinds of table, each of any length."""
+"""The inputs of the survey: six kinds of planted groups, and two of real rows."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,15 +8,24 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from benchmarks.data import planted
+from benchmarks.data import fashion_mnist, planted
 from kernelclust.io._writing import write_csv
 
-KINDS = ("plain", "wide", "sparse", "many-cluster", "duplicated", "categorical")
+KINDS = (
+    "plain",
+    "wide",
+    "sparse",
+    "many-cluster",
+    "duplicated",
+    "categorical",
+    "real",
+    "real-wide",
+)
 
 
 @dataclass
 class Input:
-    """Planted groups, in each form that some part of the package takes."""
+    """Rows and their groups, in each form that some part of the package takes."""
 
     kind: str
     n_rows: int
@@ -42,6 +51,12 @@ class Input:
             levels = np.array(list("abcde"))[np.digitize(self.X, [-2, -0.7, 0.7, 2])]
             self.frame = pd.DataFrame(levels).add_prefix("x")
             self.X = pd.get_dummies(self.frame).to_numpy(float)
+        elif self.kind.startswith("real"):  # pictures: their 784 pixels, or means of 4 x 4
+            self.k, (X, truth) = 10, fashion_mnist()
+            X, self.truth = X[np.arange(n) % len(X)], truth[np.arange(n) % len(X)].astype(int)
+            pooled = X.reshape(n, 7, 4, 7, 4).mean(axis=(2, 4), dtype=float).reshape(n, -1)
+            self.X = pooled if self.kind == "real" else X
+            self.frame = pd.DataFrame(self.X).add_prefix("x")
         self.labels = np.where(rng.random(n) < 0.9, self.truth, rng.integers(self.k, size=n))
 
     @cached_property

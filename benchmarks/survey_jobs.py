@@ -30,7 +30,8 @@ SMALL, MEDIUM, LARGE = SIZES = 200, 20_000, 200_000
 ONCE = [("plain", SMALL)]
 PLAIN = [("plain", size) for size in SIZES]
 VARIED = [*PLAIN, *((kind, MEDIUM) for kind in KINDS[1:])]
-EVERY = [(kind, size) for kind in KINDS for size in SIZES]
+REAL = [*PLAIN, ("real", MEDIUM)]
+EVERY = [(kind, size) for kind in KINDS[:-2] for size in SIZES]
 TABLES = [case for case in VARIED if case[0] != "sparse"]
 
 Work = Callable[[Input], Callable[[], object]]  # prepares, untimed, the call that is timed
@@ -132,6 +133,10 @@ def comparison(d):
     return kc.compare(d.X, d.truth, methods="FCM-I-fs", repeats=2)
 
 
+def continued(d):
+    return partial(kc.cluster, d.frame[len(d.frame) // 10 :], like=kc.cluster(d.frame, d.k))
+
+
 def save_and_load(model, X, folder):
     kc.save(model, folder / "model.kcm", data=X)
     kc.load(folder / "model.kcm").assign(X)
@@ -168,8 +173,18 @@ ESTIMATORS = [
     ("CURE", seeded(kc.CURE), VARIED),
     ("ConsensusClustering", CONSENSUS, VARIED),
     ("AutoCluster", seeded(kc.AutoCluster), VARIED),
-    ("AutoCluster(no k)", lambda k: kc.AutoCluster(), PLAIN),
+    ("AutoCluster(no k)", lambda k: kc.AutoCluster(), [*REAL, ("real-wide", MEDIUM)]),
 ]
+VARIANTS = {
+    "FuzzyCMeans(noise)": seeded(kc.FuzzyCMeans, noise=True),
+    "FuzzyCMeans(possibilistic)": seeded(kc.FuzzyCMeans, membership="possibilistic"),
+    "FuzzyCMeans(diag)": seeded(kc.FuzzyCMeans, covariance="diag"),
+    "FuzzyCMeans(full)": seeded(kc.FuzzyCMeans, covariance="full"),
+    "KernelKMeans(tanimoto)": seeded(kc.KernelKMeans, kernel="tanimoto"),
+    "AutoCluster(cosine)": seeded(kc.AutoCluster, metric="cosine"),
+    "AutoCluster(manhattan)": seeded(kc.AutoCluster, metric="manhattan"),
+    "ConsensusClustering(2 to 8)": lambda k: kc.ConsensusClustering(range(2, 9), random_state=0),
+}
 EXTERNAL = {
     "confusion_matrix": scores.confusion_matrix,
     "adjusted_rand": scores.adjusted_rand_score,
@@ -195,6 +210,7 @@ def by_name(name, cases, peer=None):
 
 JOBS = [
     *(job for estimator in ESTIMATORS for job in estimator_jobs(*estimator)),
+    *(Job(f"{name}.fit", REAL, method_of(make, "fit")) for name, make in VARIANTS.items()),
     *(index(name, BY_COUNT, "truth labels", peer) for name, peer in EXTERNAL.items()),
     index("coverage", PLAIN, "labels"),
     index("silhouette", PLAIN[:2], "X labels", scores.silhouette_score),  # quadratic by nature
@@ -242,6 +258,8 @@ JOBS = [
         lambda d: partial(save_and_load, fitted(FUZZY, d), d.X, d.folder),
     ),
     Job("cluster", TABLES, call(kc.cluster, "frame", "k")),
+    Job("cluster(no k)", REAL, call(kc.cluster, "frame")),
+    Job("cluster(like)", REAL, continued),
     Job(
         "plots.cluster_map",
         VARIED,

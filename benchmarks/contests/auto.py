@@ -33,12 +33,12 @@ def _ours_on_planted(n_rows: int) -> Timing:
     return _fit(AutoCluster(8), *planted(n_rows, 20, 8))
 
 
-def _without_k(method: str, data) -> Timing:
+def _without_k(method: str, data, repeats: int = 2) -> Timing:
     from benchmarks.quality import METHODS
 
     (X, truth), find = data(), METHODS[method]
     seconds, labels = timed(
-        lambda: find(X, None, 0), repeats=1, warm_up=lambda: find(X[:4500], None, 0)
+        lambda: find(X, None, 0), repeats=repeats, warm_up=lambda: find(X[:4500], None, 0)
     )
     return Timing(seconds, adjusted_rand_score(truth, labels))
 
@@ -86,6 +86,14 @@ CONTESTS = [
         "AutoCluster without k, Fashion-MNIST (70,000 x 784)",
         partial(_without_k, "auto-no-k", fashion_mnist),
         {"EVoC": partial(_without_k, "evoc-no-k", fashion_mnist)},
+        target=1,
+        judge=_as_good,
+    ),
+    Contest(
+        "auto-fashion-umap",
+        "The same, beside UMAP + HDBSCAN",
+        partial(_without_k, "auto-no-k", fashion_mnist),
+        {"UMAP + HDBSCAN": partial(_without_k, "umap-hdbscan-no-k", fashion_mnist, 1)},
         target=1,
         judge=_as_good,
     ),

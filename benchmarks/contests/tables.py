@@ -62,5 +62,8 @@ CONTESTS = [
         target=1 / 1.5,
         judge=same_table,
     )
-    for make, content in [(numbers, "numbers in full"), (mixed, "ids, words and numbers with gaps")]
+    for make, content in [
+        (numbers, "numbers in full"),
+        (mixed, "ids, words and numbers with missing values"),
+    ]
 ]
