@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
 from kernelclust._numerics.distances import DistancesTo
 from kernelclust._numerics.neighbours import nearest_neighbours
@@ -72,6 +72,10 @@ class MixtureRule:
 
     def memberships(self, X: Matrix) -> Floats:
         return _by_blocks(lambda rows: softmax(self._log_odds(dense(rows)), axis=1), X)
+
+    def log_likelihood(self, X: Floats) -> float:
+        """Up to a term that depends only on the numbers of rows and columns."""
+        return float(logsumexp(self._log_odds(X), axis=1).sum())
 
     def _log_odds(self, X: Floats) -> Floats:
         whiten = np.matmul if self.factors.ndim == 3 else np.multiply
