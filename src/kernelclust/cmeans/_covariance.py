@@ -1,6 +1,7 @@
 """A covariance for each cluster (Gustafson and Kessel, 1979)."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -75,6 +76,9 @@ class GustafsonKessel(Euclidean):
         matrices = np.empty((*means.shape, len(self.ridge)))
         products = moments - means[..., first] * means[..., second]
         matrices[..., first, second] = matrices[..., second, first] = products
+        with suppress(np.linalg.LinAlgError):  # a test at a thirtieth of the repair's cost
+            np.linalg.cholesky(matrices + np.diag(1e-9 * self.ridge))
+            return matrices + np.diag(self.ridge)
         # A leap of the accelerated loop can leave negative variances.
         units = np.sqrt(np.outer(self.ridge, self.ridge))
         variances, axes = np.linalg.eigh(matrices / units)
