@@ -290,3 +290,14 @@ def test_quoted_text_is_read_in_pieces_and_no_cell_is_cut(read, monkeypatch, fir
     assert table.notes == ()
     if (first, note) == ("plain", "a, b"):
         assert len(cuts[0]) > 5
+
+
+@pytest.mark.parametrize(
+    ("late", "expected"), [("2.5", 2.5), ("9007199254740993", "9007199254740993"), ("007", "007")]
+)
+def test_a_column_that_starts_with_zeros_is_judged_by_all_its_cells(tmp_path, late, expected):
+    path = tmp_path / "table.csv"
+    path.write_text("size,spend,visits,other\n" + "1.5,0,3,0\n" * 50 + f"1.5,0.75,4,{late}\n")
+    frame = read_table(path).frame
+    assert frame.iloc[-1].tolist() == [1.5, 0.75, 4, expected]
+    assert frame["visits"].dtype == "int64"

@@ -16,6 +16,7 @@ import pyarrow.csv
 from kernelclust._utils.parameters import parameter
 from kernelclust.io import _separators as separators
 from kernelclust.io._formats import Bytes, first_line
+from kernelclust.io._ids import is_named_as_id
 from kernelclust.io._spelling import TEXT, Cells, counted, numbered_names, quoted
 
 _BLOCK_BYTES = 2**20
@@ -42,6 +43,14 @@ class Body:
         if numeric:
             with suppress(pa.ArrowInvalid):
                 return self._parse(mark, numeric)
+        # An amount that is mostly 0 looks like a count in the first rows.
+        counts = [at for at in numeric if numeric[at] == pa.int64()]
+        amounts = [at for at in counts if not is_named_as_id(self.names[at])]
+        if amounts and len(counts) < len(numeric):
+            with suppress(pa.ArrowInvalid):
+                columns = self._parse(mark, numeric | dict.fromkeys(amounts, pa.float64()))
+                if all((pc.max(pc.abs(columns[at])).as_py() or 0) < 2**53 for at in amounts):
+                    return columns
         with suppress(pa.ArrowInvalid):
             return self._parse(mark, {})
         self._check_rows()
