@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 from sklearn.svm import OneClassSVM
 
-from kernelclust import SupportVectorClustering, datasets, metrics
+from kernelclust import SupportVectorClustering, datasets, metrics, stability
 from kernelclust._warnings import CollapseWarning
 from tests.inputs import BLOBS, RINGS, groups, normal, rings, same_partition
 
@@ -183,9 +183,21 @@ def test_one_group_is_one_cluster(X):
     assert SupportVectorClustering().fit(X).n_clusters_ == 1
 
 
+def test_clusters_that_touch_are_parted_by_default():
+    truth = np.repeat(range(3), 100)
+    X = np.random.default_rng(0).normal(size=(300, 2)) + np.array([[0, 0], [4, 0], [2, 3.5]])[truth]
+    model = SupportVectorClustering(n_clusters=3).fit(X)
+    assert metrics.adjusted_rand(truth, model.labels_) > 0.8
+    again = SupportVectorClustering(model.sigma_, n_clusters=3, nu=model.nu_).fit(X)
+    assert np.array_equal(again.labels_, model.labels_)
+    assert stability(model, X, "parameter", n_repeats=3).agreement > 0.8
+    with pytest.warns(CollapseWarning):
+        SupportVectorClustering(n_clusters=3, nu=None).fit(X)
+
+
 def test_says_when_clusters_are_spent_on_single_rows():
     with pytest.warns(CollapseWarning, match="1 of the 3 clusters .* only a few rows"):
-        SupportVectorClustering(n_clusters=3).fit(datasets.load("iris")[0])
+        SupportVectorClustering(n_clusters=3, nu=None).fit(datasets.load("iris")[0])
 
 
 @pytest.mark.filterwarnings("error")

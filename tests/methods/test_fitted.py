@@ -114,7 +114,7 @@ def test_scikit_learn_may_be_set_to_give_frames():
             compare(IRIS, SPECIES, methods=methods, repeats=1).runs["ari"],
             stability(make_pipeline(StandardScaler(), KMeans(3)), IRIS, n_repeats=2).per_row,
             ConsensusClustering(3, n_partitions=4, random_state=0).fit_predict(IRIS),
-            *(fit_method(name, IRIS, 3).labels for name in NAMES),
+            *(fit_method(method, IRIS, 3).labels for method in methods),
         )
 
     expected = results()

@@ -136,12 +136,14 @@ def _jittered_scales(estimator: Any) -> Step:
             "values to try, as in perturbation={'parameter': {'linkage': ['ward', 'average']}}."
         )
 
+    held = {"nu": estimator.nu_} if hasattr(estimator, "nu_") else {}  # chosen with the width
+
     def scaled(name: str, factor: float) -> float:
         value: float = _SCALES[name] + factor * (values[name] - _SCALES[name])
         return round(value) if name in _COUNTS else value
 
     return lambda trial, number, rng: _with(
-        trial, {name: scaled(name, _LARGEST_FACTOR ** rng.uniform(-1, 1)) for name in values}
+        trial, held | {name: scaled(name, _LARGEST_FACTOR ** rng.uniform(-1, 1)) for name in values}
     )
 
 

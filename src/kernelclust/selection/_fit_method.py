@@ -25,7 +25,7 @@ from kernelclust.selection._auto_cluster import (
     likely_cluster_count,
 )
 
-_AUTOMATIC = ("sigma", "m", "lam")
+_AUTOMATIC = ("sigma", "m", "lam", "nu")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Support Vector Clustering."""
 
 import warnings
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -17,7 +18,8 @@ from kernelclust.svc._contours import Cloud, Contours, marking_outliers
 from kernelclust.svc._width import ContourFits
 
 _EXACT_ROW_LIMIT = 20_000
-_ADVICE = "Where clusters touch, a larger nu, which leaves more rows outside, can part them."
+_CORE_NU = 0.7  # the contours then hold only the dense cores, which stay apart where edges touch
+_ADVICE = "Where clusters touch, try another nu, or AutoCluster."
 
 
 class SupportVectorClustering(Clusterer):
@@ -33,13 +35,16 @@ class SupportVectorClustering(Clusterer):
         Width of the kernel `exp(-|a - b|^2 / (2 sigma^2))`. "auto" tries widths from one
         cluster down to many, and chooses among the partitions without labels.
     C : float, default=1.0
-        A row's coefficient is at most `C` times its weight. At 1 or more every row is inside.
+        A row's coefficient is at most `C` times its weight. At 1 or more `nu` decides.
     n_clusters : int, optional
         Search for a width that gives this many clusters, single rows included. If none does,
         or the given `sigma` does not, the fit warns and keeps the nearest number. It also
         warns if some of the clusters are only fragments at the edge of another.
-    nu : float in (0, 1], optional
+    nu : float in (0, 1], "auto" or None, default="auto"
         The largest share of the rows that may stay outside: `1 / (C * n_rows)`. Give this or `C`.
+        With None, `C` of 1 or more keeps every row inside. So does "auto", unless the search for
+        `n_clusters` then fails, as it does where clusters touch: it searches again at 0.7, and
+        keeps the nearer result. It does not with `outliers="mark"`.
     outliers : {"assign", "mark"}, default="assign"
         Whether a row outside the sphere joins the nearest cluster or is labelled -1.
     max_exact_rows : int, default=5000
@@ -55,7 +60,8 @@ class SupportVectorClustering(Clusterer):
     labels_ : ndarray of shape (n_rows,)
     n_clusters_ : int
     sigma_ : float
-        Given back with the same `random_state` and `n_clusters`, it repeats the fit.
+    nu_ : float or None
+        Given back with the same `random_state` and `n_clusters`, the two repeat the fit.
     support_vectors_ : ndarray or sparse matrix of shape (n_vectors, n_columns)
     dual_coef_ : ndarray of shape (n_vectors,)
         The support vectors' coefficients, which sum to 1.
@@ -80,7 +86,7 @@ class SupportVectorClustering(Clusterer):
         C: float = 1.0,
         n_clusters: int | None = None,
         *,
-        nu: float | None = None,
+        nu: float | str | None = "auto",
         outliers: str = "assign",
         max_exact_rows: int = 5000,
         random_state: Seed = 0,
@@ -98,12 +104,12 @@ class SupportVectorClustering(Clusterer):
         check_number("sigma", self.sigma, at_least=1e-140, at_most=1e140, also=["auto"])
         check_number("C", self.C, above=0)
         check_number("n_clusters", self.n_clusters, at_least=1, whole=True, also=[None])
-        check_number("nu", self.nu, above=0, at_most=1, also=[None])
+        check_number("nu", self.nu, above=0, at_most=1, also=["auto", None])
         check_choice("outliers", self.outliers, ["assign", "mark"])
         check_number(
             "max_exact_rows", self.max_exact_rows, at_least=50, at_most=_EXACT_ROW_LIMIT, whole=True
         )
-        if self.nu is not None and self.C != 1:
+        if self.nu not in ("auto", None) and self.C != 1:
             raise ValueError(f"Give C or nu, not both; got C={self.C!r} and nu={self.nu!r}.")
 
     @serial_blas()
@@ -111,13 +117,17 @@ class SupportVectorClustering(Clusterer):
         """Cluster the rows of `X`, an array or sparse matrix of shape (n_rows, n_columns)."""
         X = self._training_rows(X)
         distinct, weights = merge_duplicates(X, check_weights(sample_weight, X.shape[0]))
-        cloud = Cloud(X[distinct], weights, self._outside_share(float(weights.sum())))
+        self.nu_ = None if isinstance(self.nu, str) else self.nu
+        cloud = Cloud(X[distinct], weights, self.nu_ or self._outside_share(float(weights.sum())))
         if self.n_clusters is not None:
             check_enough_rows(cloud.rows, self.n_clusters)
         seed = draw_seed(generator(self.random_state))
-        fits = ContourFits(cloud, self.n_clusters, self.max_exact_rows, seed)
-        contours = fits.at(fits.best_width() if isinstance(self.sigma, str) else float(self.sigma))
-
+        contours = self._contours(cloud, seed)
+        is_free = (self.nu, self.sigma, self.outliers) == ("auto", "auto", "assign") and self.C >= 1
+        if is_free and (miss := self._miss(contours)):
+            cores = self._contours(replace(cloud, nu=_CORE_NU), seed)
+            if self._miss(cores) < miss:
+                contours, self.nu_ = cores, _CORE_NU
         self.predictor_ = marking_outliers(contours, cloud) if self.outliers == "mark" else contours
         self.labels_ = self.predictor_.labels(X)
         self.n_clusters_ = contours.n_clusters
@@ -143,9 +153,17 @@ class SupportVectorClustering(Clusterer):
         sphere = self.predictor_.sphere
         return np.asarray(2 * (sphere.heights(X) - sphere.level), dtype=X.dtype)
 
+    def _contours(self, cloud: Cloud, seed: int) -> Contours:
+        fits = ContourFits(cloud, self.n_clusters, self.max_exact_rows, seed)
+        return fits.at(fits.best_width() if isinstance(self.sigma, str) else float(self.sigma))
+
+    def _miss(self, contours: Contours) -> int:
+        """By how many clusters they miss `n_clusters`. A fragment is a miss."""
+        if self.n_clusters is None:
+            return 0
+        return abs(contours.n_clusters - self.n_clusters) + contours.count_fragments()
+
     def _outside_share(self, total_weight: float) -> float:
-        if self.nu is not None:
-            return self.nu
         if self.C >= 1:
             return 0.0
         if self.C * total_weight < 1 and not np.isclose(self.C * total_weight, 1):
