@@ -13,6 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import BayesianGaussianMixture, GaussianMixture
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_info
 
 from kernelclust import ConsensusClustering, Method, compare, datasets, fit_method, stability
 from kernelclust._utils.labels import renumber
@@ -75,6 +76,20 @@ def test_a_users_estimator_keeps_its_own_numbers():
 def test_the_note_on_a_range_says_whether_the_method_needs_a_number():
     assert fit_method("Ward", BLOBS, range(3, 6)).notes[0].startswith("Ward needs a number")
     assert fit_method("DBSCAN", BLOBS, range(3, 6)).notes[0].startswith("DBSCAN aims at a number")
+
+
+def test_a_mixture_is_fitted_with_one_blas_thread(monkeypatch):
+    counts, fit_predict = set(), GaussianMixture.fit_predict
+
+    def watched(self, X):
+        counts.update(
+            each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"
+        )
+        return fit_predict(self, X)
+
+    monkeypatch.setattr(GaussianMixture, "fit_predict", watched)
+    fit_method("Gaussian-mixture", IRIS, 3)
+    assert counts <= {1}
 
 
 def test_a_parameter_may_be_called_method():

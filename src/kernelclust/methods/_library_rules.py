@@ -1,5 +1,6 @@
 """The rules by which scikit-learn's clusterers label new rows, as plain data."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from kernelclust._numerics.distances import distant_origin, moved
 from kernelclust._numerics.predictors import MixtureRule, NearestCentre, NeighbourVote, Predictor
 from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.labels import NOISE
+from kernelclust._utils.threads import serial_blas
 
 _NEAREST_CENTRE = (KMeans, MiniBatchKMeans, MeanShift)
 _MIXTURES = (GaussianMixture, BayesianGaussianMixture)
@@ -28,7 +30,9 @@ def fit_rule(estimator: Any, X: Matrix) -> tuple[Ints, Predictor]:
         # These methods lose digits to an offset, so they see moved rows and are moved back.
         distant = distant_origin(X)
         origin, rows = origin if distant is None else distant, moved(X, distant, np.float64)
-    labels = np.asarray(estimator.fit_predict(rows))
+    # A mixture calls NumPy's and SciPy's BLAS in turn, whose threads then wait on each other.
+    with serial_blas() if type(estimator) in _MIXTURES else nullcontext():
+        labels = np.asarray(estimator.fit_predict(rows))
     if labels.shape != (X.shape[0],):
         raise ValueError(f"fit_predict gave shape {labels.shape} for {X.shape[0]} rows.")
     if origin.any():
