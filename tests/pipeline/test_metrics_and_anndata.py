@@ -118,7 +118,7 @@ def city_blocks(a, b):
 )
 def test_a_suggested_call_keeps_the_metric(metric, data):
     compared = kc.compare(data, Y, metric=metric, methods=["K-medoids"], repeats=1)
-    report = kc.comparison_report(compared, data, Y, metric=metric)
+    report = kc.comparison_report(compared, data, Y)
     call = report.summary["datasets"][0]["commands"][0]["command"]
     names = {"kernelclust": kc, "X": data, "table": data, "city_blocks": city_blocks}
     result = eval(call, names)

@@ -31,7 +31,7 @@ def is_gaussian_mixture(rows: Floats, labels: Ints) -> bool:
         fit_gaussians(rows, each).log_likelihood(rows)
         for each in (memberships, np.delete(merged, gone, axis=1))
     )
-    return with_all - with_fewer > (n_columns + 1) * (n_columns + 2) / 2
+    return bool(with_all - with_fewer > (n_columns + 1) * (n_columns + 2) / 2)
 
 
 def _moment_scores(rows: Floats, shares: Floats) -> Floats:

@@ -9,7 +9,7 @@ from kernelclust._numerics.distances import DistancesTo, squared_distances
 from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.labels import NOISE
 from kernelclust._utils.sampling import generator, sample_indices, weighted_sample
-from kernelclust._utils.threads import parallel_map, row_slices
+from kernelclust._utils.threads import stacked_blocks
 
 LEAST_ROWS = 5
 _RARE = 0.05  # the largest share of the rows in a rare group
@@ -92,5 +92,5 @@ def rare_groups(X: Matrix, rows: Ints, least_rows: int = LEAST_ROWS) -> Balls:
 
 def _by_blocks(X: Matrix, targets: Matrix, reduce: Callable[[Floats], Floats]) -> Floats:
     squared_to = DistancesTo(targets, np.result_type(X.dtype, np.float32))
-    blocks = row_slices(X.shape[0], max(256, _BLOCK_CELLS // max(X.shape[1], _REFERENCES)))
-    return np.concatenate(parallel_map(lambda rows: reduce(squared_to(X[rows])), blocks))
+    size = max(256, _BLOCK_CELLS // max(X.shape[1], _REFERENCES))
+    return stacked_blocks(lambda rows: reduce(squared_to(X[rows])), X.shape[0], size)

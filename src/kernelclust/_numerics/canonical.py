@@ -7,7 +7,7 @@ from kernelclust._numerics.distances import squared_norms
 from kernelclust._utils.arrays import Bools, Floats, Ints, Matrix
 from kernelclust._utils.jit import jit
 from kernelclust._utils.sampling import generator
-from kernelclust._utils.threads import parallel_map, row_slices
+from kernelclust._utils.threads import row_slices, stacked_blocks
 
 _TIE_BREAK = 1e-9
 _BLOCK_CELLS = 2**20
@@ -26,22 +26,20 @@ def rows_in_order(X: Matrix) -> tuple[Ints, Bools]:
     They are sorted by distance from the mean. Unlike a hash, that order survives rounding error
     and a change of units, origin or column order.
     """
-    blocks = row_slices(X.shape[0], max(1, _BLOCK_CELLS // X.shape[1]))
+    size = max(1, _BLOCK_CELLS // X.shape[1])
     centre = np.asarray(X.mean(axis=0, dtype=np.float64)).ravel()
     above, below = 1 + _TIE_BREAK * generator(0).random((2, X.shape[1]))
     if sparse.issparse(X):
         X = sparse.csr_array(X, dtype=np.float64)
         keys = X.multiply(X) @ above - 2 * (X @ (below * centre))
     else:
-        keys = np.concatenate(
-            parallel_map(
-                lambda rows: _keys(np.ascontiguousarray(X[rows]), centre, above, below), blocks
-            )
+        keys = stacked_blocks(
+            lambda rows: _keys(np.ascontiguousarray(X[rows]), centre, above, below), len(X), size
         )
     order = np.argsort(keys, kind="stable")
     is_new = np.r_[True, np.diff(keys[order]) > 0]
     tied = np.flatnonzero(~is_new)
-    for block in row_slices(len(tied), blocks[0].stop):
+    for block in row_slices(len(tied), size):
         places = tied[block]
         is_new[places] = squared_norms(X[order[places]] - X[order[places - 1]]) > 0
     return order, is_new
@@ -55,6 +53,7 @@ def _keys(X: Floats, centre: Floats, above: Floats, below: Floats) -> Floats:
         total = 0.0
         for column in range(len(centre)):
             offset = X[row, column] - centre[column]
-            total += offset * offset * (above[column] if offset > 0 else below[column])
+            up, down = above[column], below[column]  # both are read, so that the loop vectorises
+            total += offset * offset * (up if offset > 0 else down)
         keys[row] = total
     return keys

@@ -12,7 +12,7 @@ from kernelclust._numerics.distances import DistancesTo
 from kernelclust._utils.arrays import Floats, Ints, Matrix, dense, with_int32_indices
 from kernelclust._utils.jit import jit
 from kernelclust._utils.parameters import parameter
-from kernelclust._utils.threads import parallel_map, row_slices
+from kernelclust._utils.threads import parallel_map, row_slices, stacked_blocks
 
 _BLOCK_CELLS = 2**18
 _SPARSE_METRICS = ("euclidean", "l2", "manhattan", "cityblock", "l1", "cosine")
@@ -96,10 +96,8 @@ class NearestMedoid:
         return dense(X[:, self.medoids]) if self.metric is None else self.metric(X, self.medoids)
 
     def labels(self, X: Matrix) -> Ints:
-        blocks = row_slices(X.shape[0], max(256, _BLOCK_CELLS // self.medoids.shape[0]))
-        return np.concatenate(
-            parallel_map(lambda rows: self.distances(X[rows]).argmin(axis=1), blocks)
-        )
+        size = max(256, _BLOCK_CELLS // self.medoids.shape[0])
+        return stacked_blocks(lambda at: self.distances(X[at]).argmin(axis=1), X.shape[0], size)
 
     def memberships(self, X: Matrix) -> None:
         return None

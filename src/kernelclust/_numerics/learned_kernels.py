@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from kernelclust._numerics.distances import squared_norms
-from kernelclust._numerics.neighbour_embedding import rank_graph, rank_neighbours, smoothed_rows
-from kernelclust._numerics.neighbours import nearest_neighbours, other_neighbours
+from kernelclust._numerics.neighbour_embedding import rank_graph_of, rank_neighbours, smoothed_rows
+from kernelclust._numerics.neighbours import nearest_neighbours
 from kernelclust._numerics.representation import Representation, Representations, unit_rows
 from kernelclust._utils.arrays import Floats, Matrix
 from kernelclust._utils.checks import unique_rows
@@ -45,7 +45,7 @@ class LearnedFeatures:
             centre, axes = (part.astype(dtype) for part in (found.centre, found.axes))
             return cls(replace(found, centre=centre, axes=axes))
         anchors = fits.rows(found)
-        graph = rank_graph(other_neighbours(anchors, rank_neighbours(len(anchors)))[1])
+        graph = rank_graph_of(anchors)
         return cls(found, anchors, smoothed_rows(graph, anchors - anchors.mean(axis=0), _STEPS - 1))
 
     @property

@@ -33,6 +33,10 @@ def rank_graph(indices: Ints) -> Matrix:
     return sparse.csr_array(directed + directed.T - directed * directed.T)
 
 
+def rank_graph_of(rows: Matrix) -> Matrix:
+    return rank_graph(other_neighbours(rows, rank_neighbours(rows.shape[0]))[1])
+
+
 def smoothed_rows(graph: Matrix, rows: Floats, n_steps: int) -> Floats:
     """Each row replaced by the weighted mean of its neighbours, `n_steps` times over."""
     step = sparse.diags_array(1 / graph.sum(axis=1)) @ graph
@@ -59,7 +63,7 @@ def embed_graph(graph: Matrix, start: Floats, seed: Seed) -> Floats:
 def neighbour_map(X: Matrix, seed: Seed = 0) -> Floats:
     """Two coordinates for each of a few thousand rows, which keep neighbours together."""
     rows = principal_components(X, 50)
-    graph = rank_graph(other_neighbours(rows, rank_neighbours(len(rows)))[1])
+    graph = rank_graph_of(rows)
     return embed_graph(graph, principal_components(smoothed_rows(graph, rows, 10), 2), seed)
 
 

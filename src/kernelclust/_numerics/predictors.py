@@ -10,7 +10,7 @@ from scipy.special import logsumexp, softmax
 from kernelclust._numerics.distances import DistancesTo
 from kernelclust._numerics.neighbours import nearest_neighbours
 from kernelclust._utils.arrays import Floats, Ints, Matrix, dense
-from kernelclust._utils.threads import parallel_map, row_slices
+from kernelclust._utils.threads import stacked_blocks
 
 _BLOCK_ROWS = 2048
 
@@ -87,8 +87,7 @@ class MixtureRule:
 
 
 def _by_blocks(function: Callable[[Matrix], Floats], X: Matrix) -> Floats:
-    blocks = row_slices(X.shape[0], _BLOCK_ROWS)
-    return np.concatenate(parallel_map(lambda rows: function(X[rows]), blocks))
+    return stacked_blocks(lambda rows: function(X[rows]), X.shape[0], _BLOCK_ROWS)
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.special import ndtri
 
-from kernelclust._numerics.neighbour_embedding import rank_graph, rank_neighbours, smoothed_rows
-from kernelclust._numerics.neighbours import other_neighbours
+from kernelclust._numerics.neighbour_embedding import rank_graph_of, smoothed_rows
 from kernelclust._numerics.principal_axes import principal_axes, projected
 from kernelclust._numerics.skew import log_offsets, logged
 from kernelclust._numerics.ties import untied
@@ -207,7 +206,7 @@ class Representations:
         if self.whitened is None:
             return None
         white, rows = self._components[0], self.untied_rows(self.whitened)
-        graph = rank_graph(other_neighbours(rows, rank_neighbours(len(rows)))[1])
+        graph = rank_graph_of(rows)
         rows = self.untied_rows(white)
         shared = rows.T @ smoothed_rows(graph, rows, 1) / len(rows)
         total = rows.T @ rows / len(rows) + 1e-6 * np.eye(len(shared))

@@ -55,7 +55,7 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
 
 def check_unused(estimator: object, names: Collection[str], because_of: str) -> None:
     """Refuse a value for any of the parameters `names`, which `because_of` leaves unused."""
-    parameters = _signature(type(estimator)).parameters
+    parameters = _signature(estimator.__class__).parameters
     for name in names:
         value = getattr(estimator, name)
         if value is not None and value != parameters[name].default:

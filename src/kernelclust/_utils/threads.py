@@ -15,7 +15,9 @@ from functools import cache
 from typing import Any, TypeVar
 
 import joblib
+import numpy as np
 import sklearn  # noqa: F401  (loads BLAS and OpenMP before the libraries are listed)
+from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from kernelclust._warnings import kept_filters
@@ -106,6 +108,11 @@ def thread_count() -> int:
 
 def row_slices(n_rows: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
+
+
+def stacked_blocks(function: Callable[[slice], Any], n_rows: int, size: int) -> NDArray[Any]:
+    """`function` of each block of `size` rows, in parallel, joined in order."""
+    return np.concatenate(parallel_map(function, row_slices(n_rows, size)))
 
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

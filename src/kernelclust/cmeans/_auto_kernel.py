@@ -5,15 +5,13 @@ from scipy.sparse.csgraph import connected_components
 from kernelclust._numerics.coreset import Sample
 from kernelclust._numerics.embeddings import InputSpace
 from kernelclust._numerics.graphs import normalised_cut
-from kernelclust._numerics.neighbour_embedding import rank_graph, rank_neighbours
-from kernelclust._numerics.neighbours import other_neighbours
+from kernelclust._numerics.neighbour_embedding import rank_graph_of
 from kernelclust._numerics.representation import WIDE
 from kernelclust._numerics.rows import Embedding, Rows
 from kernelclust._utils.arrays import Floats
 from kernelclust._utils.sampling import generator
 from kernelclust.cmeans._geometry import Euclidean
-from kernelclust.cmeans._search import best_partitions
-from kernelclust.cmeans._seeding import draw_starts
+from kernelclust.cmeans._search import best_centres
 
 _ROWS_PER_CLUSTER = 4  # with fewer, a row's nearest neighbours lie in other clusters
 _DIFFUSION_ROWS = 10_000  # past this, finding each row's neighbours would be most of the fit
@@ -34,14 +32,13 @@ def distances_suffice(sample: Sample, plain: Floats, learned: Embedding, n_clust
     Such a kernel keeps only directions from the mean row, so it loses rings, and a group that lies
     at the mean. The judge is the kNN graph of `plain`.
     """
-    graph = rank_graph(other_neighbours(plain, rank_neighbours(len(plain)))[1]).tocoo()
+    graph = rank_graph_of(plain).tocoo()
     if connected_components(graph)[0] >= n_clusters:
         return True
 
     def cut(rows: Rows) -> float:
         geometry = Euclidean().on(rows.stored())
-        starts = draw_starts(geometry, "k-means++", n_clusters, 2, generator(0))
-        labels = geometry.labels(best_partitions(geometry, starts, 1, improve=True))
+        labels = geometry.labels(best_centres(geometry, n_clusters, 2, generator(0), improve=True))
         return normalised_cut(graph, labels)
 
     as_given = Rows(plain, InputSpace.around(plain, allow_float32=False), sample.weights)

@@ -78,7 +78,7 @@ class GustafsonKessel(Euclidean):
         matrices[..., first, second] = matrices[..., second, first] = products
         with suppress(np.linalg.LinAlgError):  # a test at a thirtieth of the repair's cost
             np.linalg.cholesky(matrices + np.diag(1e-9 * self.ridge))
-            return matrices + np.diag(self.ridge)
+            return np.asarray(matrices + np.diag(self.ridge))
         # A leap of the accelerated loop can leave negative variances.
         units = np.sqrt(np.outer(self.ridge, self.ridge))
         variances, axes = np.linalg.eigh(matrices / units)

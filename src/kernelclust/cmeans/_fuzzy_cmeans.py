@@ -202,7 +202,8 @@ class FuzzyCMeans(FuzzyClusterer):
         if self.covariance and X.shape[1] > MOST_COLUMNS[self.covariance]:
             raise ValueError(
                 f"covariance={self.covariance!r} takes at most {MOST_COLUMNS[self.covariance]:,} "
-                f"columns; X has {X.shape[1]:,}. Reduce them first, as with PCA."
+                f"columns; X has {X.shape[1]:,}. Reduce them first, as with PCA"
+                + (", or use 'diag'." if self.covariance == "full" else ".")
             )
         sample = self._sample(X, weights, cache)
 

@@ -27,7 +27,6 @@ from kernelclust.cmeans._rules import Hard
 from kernelclust.cmeans._seeding import from_labels
 
 _PILOT_ROWS = 1000
-_ROWS_PER_CLUSTER = 10
 _NEIGHBOURS = 10
 _MOST_STRAYS = 50
 _STRAY_RATIO = 4  # to the distance within which the pilot has a row for 99% of the data
@@ -142,7 +141,7 @@ def _stable_centres(geometry: Geometry, labels: Ints, n_clusters: int) -> Floats
 
 def _pilot(sample: Sample, n_clusters: int) -> Ints | None:
     if 1 < n_clusters < min(len(sample) / 3, MANY_CLUSTERS):
-        return sample.pilot(max(_PILOT_ROWS, _ROWS_PER_CLUSTER * n_clusters))
+        return sample.pilot(_PILOT_ROWS)
     return None
 
 

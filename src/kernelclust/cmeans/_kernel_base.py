@@ -47,6 +47,11 @@ class KernelClusterer(CentralClusterer):
         check_number("n_neighbors", self.n_neighbors, at_least=1, whole=True)
         if self.kernel in (*LEARNED, "graph", "precomputed") and self.rank not in ("auto", None):
             raise ValueError(f"kernel={self.kernel!r} is used as it is: leave rank at 'auto'.")
+        if self.kernel in LEARNED and self._expects_outliers:
+            raise ValueError(
+                f"kernel={self.kernel!r} keeps directions, and not how far out a row lies, so it "
+                "cannot tell outliers. Use kernel='rbf'."
+            )
         if not self._takes_features and not isinstance(self.init, str):
             raise ValueError("A precomputed kernel has no coordinates for starting centres.")
 
@@ -169,6 +174,8 @@ class KernelClusterer(CentralClusterer):
     def _advice(self, space: Space, plan: Plan) -> str:
         if self.sigma not in ("auto", None):
             return f"sigma={self.sigma:g} may not suit these data: try sigma='auto'."
+        if space.sigma:
+            return f"Ask for fewer clusters, or try a sigma above {space.sigma:.3g}."
         return super()._advice(space, plan)
 
 

@@ -8,8 +8,7 @@ from kernelclust._numerics.graphs import spectral_embedding
 from kernelclust._numerics.rows import Rows
 from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust.cmeans._geometry import Euclidean
-from kernelclust.cmeans._search import best_partitions
-from kernelclust.cmeans._seeding import draw_starts
+from kernelclust.cmeans._search import best_centres
 
 
 def kmeans_labels(
@@ -17,8 +16,7 @@ def kmeans_labels(
 ) -> Ints:
     """The best of `n_starts` runs; `improve` also moves idle centres to crowded clusters."""
     geometry = Euclidean().on(Rows(rows, InputSpace(None, "float64", rows.shape[1])).stored())
-    starts = draw_starts(geometry, "k-means++", k, n_starts, rng)
-    return geometry.labels(best_partitions(geometry, starts, 1, improve=improve))
+    return geometry.labels(best_centres(geometry, k, n_starts, rng, improve=improve))
 
 
 def spectral_labels(

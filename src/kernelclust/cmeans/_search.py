@@ -6,6 +6,7 @@ from kernelclust._utils.arrays import Floats, Ints
 from kernelclust.cmeans._geometry import Geometry
 from kernelclust.cmeans._loop import MANY_CLUSTERS, Runs, Schedule, iterate
 from kernelclust.cmeans._rules import Hard
+from kernelclust.cmeans._seeding import draw_starts
 
 ROUGH = Schedule(max_iter=50, tol=5e-3)
 _TRIAL = Schedule(max_iter=12, tol=1e-2)
@@ -29,6 +30,14 @@ def best_partitions(
     best = _relocate(geometry, runs[:1]) if improve else runs[:1]
     is_close = runs.cost[1:] < best.cost[0] * (1 + _CLOSE / starts.shape[1])
     return np.concatenate([best.centres, runs.centres[1:][is_close]])
+
+
+def best_centres(
+    geometry: Geometry, n_clusters: int, n_starts: int, rng: np.random.Generator, *, improve: bool
+) -> Floats:
+    """The best hard optimum from k-means++ starts, as one run."""
+    starts = draw_starts(geometry, "k-means++", n_clusters, n_starts, rng)
+    return best_partitions(geometry, starts, 1, improve=improve)
 
 
 def _relocate(geometry: Geometry, best: Runs) -> Runs:

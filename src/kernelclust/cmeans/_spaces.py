@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from kernelclust._numerics.coreset import Sample, coreset, draw_sample
+from kernelclust._numerics.coreset import Sample, coreset, draw_sample, merge_duplicates
 from kernelclust._numerics.embeddings import (
     InputSpace,
     KernelColumns,
@@ -20,7 +20,6 @@ from kernelclust._numerics.objects import are_objects
 from kernelclust._numerics.row_sources import embed
 from kernelclust._numerics.rows import STORE_BYTES, Embedding, Reducible, Rows
 from kernelclust._utils.arrays import Floats, Ints, Matrix
-from kernelclust._utils.checks import unique_rows
 from kernelclust.cmeans._centres import Assigned
 from kernelclust.cmeans._geometry import Euclidean, FeatureSpace, Geometry
 from kernelclust.cmeans._graph_starts import GraphStarts
@@ -193,8 +192,8 @@ def precomputed_space(
 def graph_space(X: Matrix, weights: Floats | None, n_neighbours: int, exact: bool) -> Space:
     sample = draw_sample(X, weights, X.shape[0] if exact else GRAPH_ROWS)
     # Copies of a row must be one node, or a new copy could not say whose entries it has.
-    first, node = unique_rows(sample.X)
-    sample = Sample(sample.X[first], np.bincount(node, sample.weights), sample.indices[first])
+    first, totals = merge_duplicates(sample.X, sample.weights)
+    sample = Sample(sample.X[first], totals, sample.indices[first])
     nodes, affinity = graph_rows(sample.X, sample.weights, n_neighbours)
     geometry = FeatureSpace().on(nodes)
     rows = nodes if len(sample) == X.shape[0] else embed(X, nodes.embedding, weights, 0)

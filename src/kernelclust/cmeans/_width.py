@@ -12,7 +12,7 @@ from kernelclust._utils.sampling import generator
 from kernelclust.cmeans._centres import nearest
 from kernelclust.cmeans._geometry import Euclidean, Geometry
 from kernelclust.cmeans._graph_starts import GraphStarts
-from kernelclust.cmeans._search import best_partitions
+from kernelclust.cmeans._search import best_centres, best_partitions
 from kernelclust.cmeans._seeding import draw_starts, from_labels
 from kernelclust.cmeans._spaces import exact_geometry, input_space
 
@@ -67,8 +67,7 @@ def metric_width(sample: Sample, n_clusters: int) -> float:
     """
     natural = _natural_width(Kernel(), sample)
     geometry = input_space(sample.X, sample.weights, sample, Euclidean()).small
-    starts = draw_starts(geometry, "k-means++", n_clusters, 2, generator(0))
-    centres = best_partitions(geometry, starts, 1, improve=False)
+    centres = best_centres(geometry, n_clusters, 2, generator(0), improve=False)
     labels = geometry.labels(centres)
     counts = np.bincount(labels, minlength=n_clusters)
     shares = np.bincount(labels, sample.weights, n_clusters) / sample.weights.sum()

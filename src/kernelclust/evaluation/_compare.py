@@ -121,6 +121,7 @@ def compare(
         partitions=pd.concat([part.partitions for part in parts]),
         free_partitions=pd.concat([part.free_partitions for part in parts]),
         score=parts[0].score,
+        metric=metric,
         notes=tuple(left_out)
         + tuple(
             note if len(problems) == 1 else f"{problem.name}: {note}"

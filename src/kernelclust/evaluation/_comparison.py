@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, replace
 
 import pandas as pd
 
+from kernelclust._numerics.coordinates import MetricLike
 from kernelclust._utils.text_table import TextTable
 from kernelclust.evaluation._export import Exportable
 from kernelclust.evaluation._ranks import Friedman, friedman_test, shared_ranks
@@ -37,6 +38,8 @@ class Comparison(Exportable):
         The column by which the methods are ranked.
     notes : tuple of str
         What a reader should be told, such as that a sample was used.
+    metric : str or callable
+        As it was given.
     """
 
     table: pd.DataFrame
@@ -46,6 +49,7 @@ class Comparison(Exportable):
     free_partitions: pd.DataFrame
     score: str
     notes: tuple[str, ...]
+    metric: MetricLike = "auto"
 
     @property
     def has_labels(self) -> bool:

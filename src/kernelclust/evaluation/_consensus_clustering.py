@@ -21,6 +21,7 @@ from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.checks import check_choice, check_enough_rows, check_number, distinct_rows
 from kernelclust._utils.parameters import parameter
 from kernelclust._utils.sampling import Seed, draw_seed, generator, sample_indices
+from kernelclust.cmeans._kernel_kmeans import KernelKMeans
 from kernelclust.evaluation._consensus import CUTS, combine
 from kernelclust.evaluation._ensemble import Ensemble, EnsembleVote, narrowed
 from kernelclust.evaluation._perturbations import Perturbation, Trial, chosen_amounts, perturber
@@ -233,4 +234,5 @@ def _kmeans_pool(X: Matrix, k: int, size: int) -> list[Any]:
     """No fit has more clusters than half of the distinct rows, unless `k` itself does."""
     finest = max(k, len(distinct_rows(X, 2 * _FINEST * k)) // 2)
     counts = np.unique(np.linspace(k, finest, size).round().astype(int))
-    return [KMeans(int(count), n_init=1, max_iter=30) for count in counts]
+    # The members are meant to differ, so none needs to converge.
+    return [KernelKMeans(int(count), kernel="linear", n_init=1, tol=0.05) for count in counts]

@@ -16,7 +16,7 @@ from scipy.spatial.distance import cdist
 from kernelclust._numerics.neighbours import nearest_neighbours
 from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.labels import NOISE
-from kernelclust._utils.threads import parallel_map, row_slices
+from kernelclust._utils.threads import stacked_blocks
 from kernelclust.metrics._labels import cluster_means, cluster_sizes, scorable_codes
 from kernelclust.metrics._rows import centred, checked_rows
 
@@ -89,7 +89,7 @@ class Scatter:
             np.divide(spreads[block, None] + spreads, separation, out=ratios, where=separation > 0)
             return np.asarray(ratios.max(axis=1))
 
-        worst = np.concatenate(parallel_map(worst_ratios, row_slices(len(spreads), 128)))
+        worst = stacked_blocks(worst_ratios, len(spreads), 128)
         return float(worst.mean()) / self.coverage
 
 
@@ -105,5 +105,4 @@ def _squares(X: Matrix, means: Floats, codes: Ints) -> Floats:
         offsets = X[rows] - means.take(codes[rows], axis=0)
         return np.asarray(np.einsum("ij,ij->i", offsets, offsets))
 
-    blocks = row_slices(len(X), max(1, _BLOCK_CELLS // X.shape[1]))
-    return np.concatenate(parallel_map(block_squares, blocks))
+    return stacked_blocks(block_squares, len(X), max(1, _BLOCK_CELLS // X.shape[1]))

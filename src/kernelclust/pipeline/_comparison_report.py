@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kernelclust._numerics.coordinates import MetricLike, MetricSpace
+from kernelclust._numerics.coordinates import MetricSpace
 from kernelclust._utils.wording import listed
 from kernelclust.evaluation._comparison import Comparison
 from kernelclust.evaluation._problems import named_data
@@ -32,7 +32,6 @@ def comparison_report(
     X: Any,
     y: Any = None,
     *,
-    metric: MetricLike = "auto",
     sources: Sequence[Mapping[str, object]] = (),
     rerun: str = "",
 ) -> Report:
@@ -41,7 +40,7 @@ def comparison_report(
     Parameters
     ----------
     result : Comparison
-    X, y, metric
+    X, y
         As they were given to `compare`. The maps of the partitions are drawn from them.
     sources : sequence of dict, optional
         How each data set's file was read and prepared.
@@ -52,6 +51,7 @@ def comparison_report(
     for name, last_row in dict(result.partitions.index.tolist()).items():
         if name not in data or last_row >= np.shape(data[name][0])[0]:
             raise ValueError(f"X lacks the rows of {name!r}: pass what compare was given.")
+    metric = result.metric
     if metric != "auto":  # the maps, and the test for clusters, are those of its coordinates
         data = {
             name: (MetricSpace.of(checked_rows(rows), metric).tested_rows, labels)

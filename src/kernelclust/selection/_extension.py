@@ -13,7 +13,7 @@ from kernelclust._numerics.representation import Representation
 from kernelclust._utils.arrays import Floats, Ints, Matrix, dense
 from kernelclust._utils.labels import NOISE, appearance_order, indicators
 from kernelclust._utils.sampling import stratified_sample
-from kernelclust._utils.threads import one_thread, parallel_map, row_slices
+from kernelclust._utils.threads import one_thread, stacked_blocks
 from kernelclust.metrics._labels import cluster_means
 from kernelclust.selection._levels import Levels
 from kernelclust.selection._posterior import Posterior
@@ -99,8 +99,8 @@ class Represented:
         rule, represent = self.rule, self.representation
         if rule is None or represent is None:
             return np.zeros(X.shape[0], np.intp)
-        blocks = row_slices(X.shape[0], int(np.clip(_BLOCK_CELLS // X.shape[1], 1024, 16_384)))
-        return np.concatenate(parallel_map(lambda at: rule.labels(represent(X[at])), blocks))
+        size = int(np.clip(_BLOCK_CELLS // X.shape[1], 1024, 16_384))
+        return stacked_blocks(lambda at: rule.labels(represent(X[at])), X.shape[0], size)
 
 
 def _converged(sample: Floats, labels: Ints, rows: Floats) -> Predictor:

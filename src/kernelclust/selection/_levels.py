@@ -17,7 +17,7 @@ from kernelclust._utils.arrays import Floats, Ints, Matrix, dense
 from kernelclust._utils.cache import Cache, shared
 from kernelclust._utils.checks import distinct_rows
 from kernelclust._utils.labels import NOISE
-from kernelclust._utils.threads import parallel_map, row_slices
+from kernelclust._utils.threads import row_slices, stacked_blocks
 from kernelclust.methods._method import Method
 from kernelclust.selection import _pool
 from kernelclust.selection._search import Search
@@ -133,8 +133,7 @@ class Levels:
             return 0
         representation = next(iter(self.search(1)[0].views.values())).representation
         probed = self.rows[:_PROBED_ROWS]
-        blocks = row_slices(len(probed), 2048)
-        rows = np.concatenate(parallel_map(lambda at: representation(self.X[probed[at]]), blocks))
+        rows = stacked_blocks(lambda at: representation(self.X[probed[at]]), len(probed), 2048)
         distances = nearest_neighbours(rows, rows[:_PROBES], _PROBE_DEPTH)[0]
         if not np.median(distances[:, 1]):  # on a coarse grid, every cell would be a group
             return 0

@@ -18,7 +18,7 @@ from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.jit import jit
 from kernelclust._utils.labels import NOISE
 from kernelclust._utils.sampling import stratified_sample
-from kernelclust._utils.threads import parallel_map, row_slices, serial_blas
+from kernelclust._utils.threads import serial_blas, stacked_blocks
 from kernelclust.metrics._labels import cluster_means
 
 _SAMPLE_ROWS = 4000
@@ -122,8 +122,8 @@ class Posterior:
             beyond /= self.reach[own] + 1e-300
             return np.asarray(share * expit(logs - self.backgrounds[own]) / (1 + beyond**8))
 
-        blocks = row_slices(X.shape[0], int(np.clip(_BLOCK_CELLS // X.shape[1], 1024, 8192)))
-        return np.where(codes == NOISE, 0.0, np.concatenate(parallel_map(of_block, blocks)))
+        size = int(np.clip(_BLOCK_CELLS // X.shape[1], 1024, 8192))
+        return np.where(codes == NOISE, 0.0, stacked_blocks(of_block, X.shape[0], size))
 
 
 def with_missing_values(confidence: Floats, known_share: Floats, n_clusters: int) -> Floats:

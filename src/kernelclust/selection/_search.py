@@ -8,6 +8,7 @@ import numpy as np
 
 from kernelclust._criterion.criterion import SAMPLE_ROWS, Criterion, Level, Partition, Scores
 from kernelclust._criterion.knn_graph import KnnGraph
+from kernelclust._criterion.mixture_fit import is_gaussian_mixture
 from kernelclust._numerics.distances import squared_norms
 from kernelclust._numerics.representation import AS_GIVEN, WIDE, Representation, Representations
 from kernelclust._utils.arrays import Floats, Ints
@@ -16,7 +17,7 @@ from kernelclust._utils.threads import one_thread, parallel_map
 from kernelclust._warnings import ignored_warnings
 from kernelclust.methods._fitting import fit_sample
 from kernelclust.methods._grids import Scales
-from kernelclust.methods._knn_methods import KnnClusterer
+from kernelclust.methods._knn_methods import KnnClusterer, RegularisedMixture
 from kernelclust.methods._method import seeded
 from kernelclust.selection._pool import FALLBACK, REPRODUCIBLE, Entry
 
@@ -93,8 +94,11 @@ class Search:
                 return Contest(found, Scores(np.ones(1), np.ones(1)), found[0])
             scores = self.criterion.score_rivals([each.partition for each in found])
             starts = [self._head_start(each.view.representation) for each in found]
-            winner = found[int(np.argmax(scores.scores + starts))]
-            if found[0].entry == FALLBACK and self._is_arbitrary(
+            ranked = [found[place] for place in np.argsort(-scores.scores - starts, kind="stable")]
+            winner = ranked[0]
+            if mixture := next(filter(_explains_rows, ranked), None):
+                winner = mixture
+            elif found[0].entry == FALLBACK and self._is_arbitrary(
                 winner.partition, scores.scores.max()
             ):
                 winner = found[0] = self._fit(REPRODUCIBLE, k)
@@ -186,6 +190,12 @@ class Search:
             grown = with_least_size(view.rows, partition.labels, self._least_rows)
             partition = self.criterion.examine(grown)
         return Candidate(entry, view, partition)
+
+
+def _explains_rows(candidate: Candidate) -> bool:
+    """Where groups are Gaussian no border is better than their mixture's, however uneven."""
+    is_mixture = isinstance(candidate.entry.method.estimator, RegularisedMixture)
+    return is_mixture and is_gaussian_mixture(candidate.view.rows, candidate.partition.labels)
 
 
 def with_least_size(rows: Floats, labels: Ints, least: int) -> Ints:

@@ -14,7 +14,7 @@ import numpy as np
 
 from kernelclust._numerics.distances import DistancesTo
 from kernelclust._utils.arrays import Floats, Ints, Matrix
-from kernelclust._utils.threads import parallel_map, row_slices, serial_blas
+from kernelclust._utils.threads import serial_blas, stacked_blocks
 from kernelclust.svc._simplex import minimise_on_simplex
 
 # Products of two such factors stay clear of the slow subnormal numbers.
@@ -88,8 +88,7 @@ def _heights(X: Matrix, vectors: Matrix, coefficients: Floats, sigma: float) -> 
     def block_heights(rows: slice) -> Floats:
         return exponential(exponents(X[rows], vectors, sigma)) @ coefficients
 
-    blocks = row_slices(X.shape[0], max(256, _BLOCK_CELLS // len(coefficients)))
-    return np.concatenate(parallel_map(block_heights, blocks))
+    return stacked_blocks(block_heights, X.shape[0], max(256, _BLOCK_CELLS // len(coefficients)))
 
 
 def _solve(

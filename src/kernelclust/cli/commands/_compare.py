@@ -104,9 +104,7 @@ def compare(
             shared |= {"metric": metric} if metric != "auto" else {}
             flags = as_flags(shared | ({"seed": seed} if seed else {}))
             described = [source.describe() | {"flags": flags} for source in sources]
-            report = comparison_report(
-                result, problems, metric=metric, sources=described, rerun=context.obj
-            )
+            report = comparison_report(result, problems, sources=described, rerun=context.obj)
             _save(report, out, running, progress)
     present(report.summary, running, out)
     if result.table["rank"].isna().all():
