@@ -3,11 +3,11 @@
 import numpy as np
 
 from kernelclust._numerics.canonical import rows_in_order
-from kernelclust._utils.arrays import Bools, Floats, Ints, Matrix, dense, weighted_median
-from kernelclust._utils.sampling import generator, some_rows, weighted_sample
+from kernelclust._numerics.columns import is_coarse
+from kernelclust._utils.arrays import Bools, Floats, Ints, Matrix, weighted_median
+from kernelclust._utils.sampling import generator, weighted_sample
 
 _FEW_ROWS = 20
-_MOST_COARSE_COLUMNS = 512
 _LIGHT = 0.1  # of the typical weight
 
 
@@ -18,7 +18,7 @@ def rows_that_count(X: Matrix, weights: Floats | None) -> tuple[Ints, Floats]:
     know no weights, so rows of very little weight are thinned out.
     """
     rows, is_new = rows_in_order(X)
-    if _FEW_ROWS < is_new.sum() < len(rows) and not _is_coarse(X[some_rows(rows[is_new], 2000)]):
+    if _FEW_ROWS < is_new.sum() < len(rows) and not is_coarse(X, rows[is_new]):
         rows = rows[is_new] if weights is None else rows[_heaviest(weights[rows], is_new)]
     each = np.ones(len(rows)) if weights is None else weights[rows]
     rng, floor = generator(1), _LIGHT * weighted_median(each, each)
@@ -37,11 +37,3 @@ def choice_sample(rows: Ints, weights: Floats, size: int) -> tuple[Ints, Floats]
 def _heaviest(weights: Floats, is_new: Bools) -> Ints:
     """The place of the heaviest copy in each run of equal rows."""
     return np.lexsort((-weights, np.cumsum(is_new)))[is_new]
-
-
-def _is_coarse(distinct: Matrix) -> bool:
-    """Whether the columns have so few values that equal rows can arise by chance."""
-    if distinct.shape[1] > _MOST_COARSE_COLUMNS:
-        return False
-    n_steps = np.count_nonzero(np.diff(np.sort(dense(distinct), axis=0), axis=0), axis=0)
-    return bool(n_steps.max() < distinct.shape[0] / 2)

@@ -224,11 +224,7 @@ def _gaussians(
     and at least as if by a row for each dimension.
     """
     d = rows.shape[1]
-    sizes, sums = np.full(n_patches, 1e-10), np.zeros((n_patches, d))
-    scatters = np.zeros((n_patches, d, d))
-    _add_moments(rows, np.ascontiguousarray(places), weights, sizes, sums, scatters)
-    means = sums / sizes[:, None]
-    scatters -= sums[:, :, None] * means[:, None]
+    sizes, means, scatters = _moments(rows, np.ascontiguousarray(places), weights, n_patches)
     common = scatters.sum(axis=0) / sizes.sum()
     common += np.eye(d) * max(_RIDGE * np.trace(common) / d, 1e-12)
     differences = scatters / sizes[:, None, None] - common
@@ -250,20 +246,27 @@ def _quantiles(values: Floats, labels: Ints, levels: list[float]) -> Floats:
 
 
 @jit
-def _add_moments(
-    rows: Floats, places: Ints, weights: Floats, sizes: Floats, sums: Floats, scatters: Floats
-) -> None:
+def _moments(
+    rows: Floats, places: Ints, weights: Floats, n_patches: int
+) -> tuple[Floats, Floats, Floats]:
+    """Sizes, means, and scatters about those means: about 0, equal rows would round below 0."""
+    d = rows.shape[1]
+    sizes, means = np.full(n_patches, 1e-10), np.zeros((n_patches, d))
+    scatters, offsets = np.zeros((n_patches, d, d)), np.empty(d)
     for i in range(len(rows)):
-        row = rows[i]
         for j in range(places.shape[1]):
             patch, weight = places[i, j], weights[i, j]
             if weight > 1e-4:
                 sizes[patch] += weight
-                for a in range(len(row)):
-                    part, line = weight * row[a], scatters[patch, a]
-                    sums[patch, a] += part
-                    for b in range(len(row)):
-                        line[b] += part * row[b]
+                share = weight / sizes[patch]  # Welford's update
+                for a in range(d):
+                    offsets[a] = rows[i, a] - means[patch, a]
+                    means[patch, a] += share * offsets[a]
+                for a in range(d):
+                    part, line = weight * (1 - share) * offsets[a], scatters[patch, a]
+                    for b in range(d):
+                        line[b] += part * offsets[b]
+    return sizes, means, scatters
 
 
 @jit

@@ -9,13 +9,13 @@ from scipy.special import ndtri
 from sklearn.utils import check_array
 from sklearn.utils.extmath import randomized_svd
 
+from kernelclust._numerics import columns
 from kernelclust._numerics.canonical import distinct_in_order
 from kernelclust._numerics.coordinates import OF_ROWS, MetricLike, MetricSpace
 from kernelclust._numerics.distances import squared_norms
 from kernelclust._utils.arrays import Bools, Floats, Ints, Matrix, dense
 from kernelclust._utils.sampling import Seed, generator, some_rows
 from kernelclust._utils.threads import serial_blas
-from kernelclust.selection._structure import columns
 from kernelclust.selection._structure.classes import classes
 from kernelclust.selection._structure.lines import (
     columns_p_value,
@@ -33,7 +33,6 @@ _SAMPLE_ROWS = 1500
 _NEIGHBOURHOOD_ROWS = 600
 _POOL_CELLS = 1_000_000
 _LINE_ROWS = 10_000
-_MOST_COLUMNS = 512  # a table with more is wide, whatever they code
 _STRONG_SHARE = 0.2  # of the variance, on the first principal axis
 _MINOR_SHARE = 0.05  # of the level, for each of four tests; the modes and classes get the rest
 
@@ -112,7 +111,7 @@ def structure_test(
     filled = _mean_filled(X)
     distinct, copies = distinct_in_order(filled)
     rows = distinct
-    if len(distinct) < X.shape[0] and _is_coarse(X, distinct):
+    if len(distinct) < X.shape[0] and columns.is_coarse(X, distinct):
         rows = np.repeat(distinct, copies.astype(np.intp))
     best, evidence = 1.0, None
     if len(rows) >= _LEAST_ROWS and len(distinct) > 1:
@@ -130,7 +129,7 @@ def _p_values(
     """Each test that applies, quick ones first, with its p-value over its share of the level."""
     share = 1 - 4 * _MINOR_SHARE
     sample = X[some_rows(rows, _SAMPLE_ROWS)].astype(np.float64)
-    if sparse.issparse(X) and X.shape[1] > _MOST_COLUMNS:
+    if sparse.issparse(X) and X.shape[1] > columns.MOST_COLUMNS:
         every = np.ones(X.shape[1], bool)
         yield "a rare group", rare_groups_p_value(X, distinct, every) / _MINOR_SHARE
         yield "modes", modes(sample).p_value(share, rng)
@@ -162,7 +161,7 @@ def _kinds(sample: Floats) -> tuple[Bools, Bools]:
     # With more columns than half the rows, no draw could match their chance correlations.
     first = varied & (np.cumsum(varied) <= len(sample) // 2)
     if (
-        varied.sum() <= _MOST_COLUMNS
+        varied.sum() <= columns.MOST_COLUMNS
         and len(columns.variables(sample[:, varied])) <= columns.MOST_VARIABLES
     ):
         coded = varied & [columns.is_coded(column) for column in sample.T]
@@ -204,12 +203,3 @@ def _mean_filled(X: Matrix) -> Matrix:
     known = ~np.isnan(X)
     means = X.sum(axis=0, where=known, dtype=np.float64) / np.maximum(known.sum(axis=0), 1)
     return np.where(known, X, means.astype(X.dtype))
-
-
-def _is_coarse(X: Matrix, distinct: Ints) -> bool:
-    """Whether equal rows can arise by chance. If not, they are repeats, not a dense spot."""
-    if X.shape[1] > _MOST_COLUMNS:
-        return False
-    sample = dense(X[some_rows(distinct, _SAMPLE_ROWS)])
-    n_levels = [len(columns.levels(each)[0]) for each in sample.T if not columns.is_coded(each)]
-    return bool(np.log(n_levels).sum() < np.log(100 * len(distinct)))

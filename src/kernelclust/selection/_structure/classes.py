@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 from scipy.stats import rankdata
 
+from kernelclust._numerics.columns import on_axes
 from kernelclust._utils.arrays import Bools, Floats, Ints
 from kernelclust._utils.labels import indicators, renumber
 from kernelclust._utils.sampling import generator
 from kernelclust.cmeans._kmeans import kmeans_labels
-from kernelclust.selection._structure.columns import on_axes
 from kernelclust.selection._structure.simulation import Simulation
 
 _COUNTS = (2, 3, 4, 6)

@@ -4,10 +4,7 @@ import numpy as np
 from scipy.special import fdtrc
 
 from kernelclust._criterion.rare_groups import rare_groups
-from kernelclust._numerics.neighbours import nearest_neighbours
-from kernelclust._utils.arrays import Bools, Floats, Ints, Matrix, dense
-from kernelclust._utils.sampling import generator, some_rows
-from kernelclust.selection._structure.columns import (
+from kernelclust._numerics.columns import (
     MOST_CODES,
     MOST_VARIABLES,
     completed,
@@ -15,6 +12,9 @@ from kernelclust.selection._structure.columns import (
     neighbour_counts,
     untied,
 )
+from kernelclust._numerics.neighbours import nearest_neighbours
+from kernelclust._utils.arrays import Bools, Floats, Ints, Matrix, dense
+from kernelclust._utils.sampling import generator, some_rows
 
 _MOST_COLUMNS = 16
 _SCREENED_ROWS = 1000

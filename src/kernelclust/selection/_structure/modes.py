@@ -6,11 +6,11 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from kernelclust._criterion.density_tree import DensityTree
 from kernelclust._criterion.dips import line_counts
 from kernelclust._criterion.knn_graph import KnnGraph, continuous_rows
+from kernelclust._numerics.columns import on_axes
 from kernelclust._utils.arrays import Floats, Matrix
 from kernelclust._utils.labels import renumber
 from kernelclust._utils.sampling import generator
 from kernelclust.cmeans._kmeans import kmeans_labels
-from kernelclust.selection._structure.columns import on_axes
 from kernelclust.selection._structure.simulation import Simulation
 
 _AXES = 20

@@ -3,10 +3,11 @@
 import numpy as np
 
 from kernelclust._numerics.wild_values import wild_bounds
-from kernelclust._utils.arrays import Bools, Floats, Ints
-from kernelclust._utils.sampling import generator
+from kernelclust._utils.arrays import Bools, Floats, Ints, Matrix, dense
+from kernelclust._utils.sampling import generator, some_rows
 
 MOST_CODES = 12  # a column with more distinct values is a measurement
+MOST_COLUMNS = 512  # a table with more is wide, whatever they code
 MOST_VARIABLES = 100  # among more, the steps of single ones leave no gaps
 _SPIKE_SHARE = 0.02
 _SPIKE_RATIO = 4
@@ -35,6 +36,15 @@ def is_coded(column: Floats) -> bool:
     counts = levels(column)[1]
     has_few = len(counts) <= min(MOST_CODES, 0.6 * counts.sum())
     return bool(has_few or in_spike(column).sum() > _CODED_SHARE * counts.sum())
+
+
+def is_coarse(X: Matrix, distinct: Ints) -> bool:
+    """Whether equal rows can arise by chance. If not, they are repeats, not a dense spot."""
+    if X.shape[1] > MOST_COLUMNS:
+        return False
+    sample = dense(X[some_rows(distinct, 1500)])
+    n_levels = [len(levels(each)[0]) for each in sample.T if not is_coded(each)]
+    return bool(np.log(n_levels).sum() < np.log(100 * len(distinct)))
 
 
 def variables(rows: Floats) -> list[list[int]]:
