@@ -73,3 +73,9 @@ def test_wide_rows_that_plain_distances_part_keep_the_gaussian_kernel(X, truth):
     model = KernelKMeans(truth.max() + 1, random_state=0).fit(X)
     assert model.kernel_ == "rbf"
     assert adjusted_rand_score(truth, model.labels_) > 0.9
+
+
+@pytest.mark.parametrize("kernel", ["locality", "diffusion"])
+def test_a_learned_kernel_refuses_a_noise_cluster(kernel):
+    with pytest.raises(ValueError, match="cannot tell outliers"):
+        KernelFuzzyCMeans(2, kernel=kernel, noise=True).check_params()

@@ -5,7 +5,7 @@ import pytest
 from sklearn.datasets import make_blobs, make_circles, make_moons
 
 from benchmarks.confidence import PROBLEMS, groups, mean_error
-from kernelclust import AutoCluster, Model, cluster, fit_method, load, save
+from kernelclust import AutoCluster, Model, cluster, fit_method, load, metrics, save
 from kernelclust.selection._posterior import Posterior
 
 BLOBS, BLOB_LABELS = make_blobs(600, 8, centers=3, random_state=0)
@@ -82,3 +82,20 @@ def test_a_row_with_most_of_its_values_missing_is_never_a_core_row():
     X, _ = make_blobs(300, 9, centers=2, random_state=0)
     X[:6, 4:] = np.nan
     assert cluster(X, 2, method="K-means").labels["confidence"][:6].max() <= 0.5
+
+
+@pytest.mark.parametrize("name", ["uneven shares", "uneven shapes"])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_default_cuts_uneven_gaussians_where_their_posteriors_meet(name, seed):
+    X, posterior = groups(name, seed=seed)
+    model = AutoCluster(3, random_state=0).fit(X)
+    assert metrics.accuracy(posterior.argmax(axis=1), model.labels_) > 0.96
+    assert mean_error(model.labels_, model.predict_confidence(X), posterior) < 0.04
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_clusters_of_equal_rows_are_sure(seed):
+    rng = np.random.default_rng(seed)
+    X = (rng.random((20_000, 2)) < [0.3, 0.6]) * rng.uniform(1, 3, 2)
+    labels = np.unique(X, axis=0, return_inverse=True)[1]
+    assert Posterior.fit(X, labels).confidence(X, labels).min() > 0.99

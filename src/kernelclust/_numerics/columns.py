@@ -68,18 +68,6 @@ def varies(rows: Floats) -> Bools:
     return np.asarray(np.fmax.reduce(rows) > np.fmin.reduce(rows))
 
 
-def untied(column: Floats) -> Floats:
-    """Tied values spread at random half way to their neighbours, but not across a real gap."""
-    values, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
-    if len(values) == 1:
-        return column
-    steps = np.diff(values, prepend=-np.inf, append=np.inf)
-    sides = np.array([steps[:-1], steps[1:]])
-    down, up = (np.minimum(sides / 2, sides[::-1]) * (counts > 1))[:, codes]
-    rng = generator(int(codes @ np.arange(len(codes))))  # each column gets noise of its own
-    return np.asarray(column + rng.uniform(-down, up))
-
-
 def completed(rows: Floats) -> Floats:
     """The rows with each missing or wild value taken from a random row that has a sound one.
 
@@ -98,9 +86,3 @@ def _from_donors(rows: Floats, lacking: Bools) -> Floats:
         donors = rows[~needy, column]
         rows[needy, column] = donors[(places[needy] * len(donors)).astype(np.intp)]
     return rows
-
-
-def on_axes(rows: Floats) -> Floats:
-    """The rows on their principal axes, the longest first."""
-    centred = rows - rows.mean(axis=0)
-    return np.asarray(centred @ np.linalg.eigh(centred.T @ centred)[1][:, ::-1])

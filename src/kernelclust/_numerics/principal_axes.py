@@ -34,6 +34,7 @@ def projected(X: Matrix, centre: Floats, axes: Floats) -> Floats:
     return np.asarray(X @ axes - centre @ axes if sparse.issparse(X) else (X - centre) @ axes)
 
 
-def principal_components(X: Matrix, rank: int) -> Floats:
-    mean, _, axes = principal_axes(X, rank)
+def principal_components(X: Matrix, rank: int | None = None) -> Floats:
+    """The rows on their principal axes, the longest first; by default on all of them."""
+    mean, _, axes = principal_axes(X, rank or X.shape[1])
     return projected(X, mean, axes)

@@ -20,18 +20,29 @@ def untied(rows: Floats) -> Floats:
 
 
 def _untied(column: Floats, n_distinct_rows: int) -> Floats:
-    """Each value reaches half way to the next. Steps may differ, as those of logged counts do."""
-    levels, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
+    levels = np.unique(column)
     if len(levels) in (1, n_distinct_rows):
         return column
-    steps = np.diff(levels)
-    beside = np.r_[0, steps, 0] if len(steps) > 1 else np.repeat(steps, 3)
-    # A step far wider than those beside it is a real gap.
-    steps = np.minimum(steps, _UNEVEN * np.maximum(beside[:-2], beside[2:]))
+    # The step of a rare category is shrunk, or its noise would drown the other columns.
+    shrinkage = min(1.0, _WIDEST_STEP * column.std() / np.median(_steps(levels)))
+    return np.asarray(column.mean() + (spread_ties(column) - column.mean()) * shrinkage)
+
+
+def spread_ties(column: Floats) -> Floats:
+    """Each value reaches half way to the next. Steps may differ, as those of logged counts do."""
+    levels, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
+    if len(levels) == 1:
+        return column
+    steps = _steps(levels)
     below, above = np.r_[steps[0], steps], np.r_[steps, steps[-1]]
     # Seeded by the column's own ranks, the noise is the same in any units and column order.
     shares = generator(zlib.crc32(codes.tobytes())).random(len(column))
     offsets = (shares * (below + above)[codes] - below[codes]) / 2 * (counts > 1)[codes]
-    # The step of a rare category is shrunk, or its noise would drown the other columns.
-    mean, shrinkage = column.mean(), min(1.0, _WIDEST_STEP * column.std() / np.median(steps))
-    return np.asarray(mean + (column - mean + offsets) * shrinkage)
+    return np.asarray(column + offsets)
+
+
+def _steps(levels: Floats) -> Floats:
+    """A step far wider than those beside it is a real dip, and is not filled."""
+    steps = np.diff(levels)
+    beside = np.r_[0, steps, 0] if len(steps) > 1 else np.repeat(steps, 3)
+    return np.asarray(np.minimum(steps, _UNEVEN * np.maximum(beside[:-2], beside[2:])))

@@ -13,6 +13,7 @@ from kernelclust._numerics import columns
 from kernelclust._numerics.canonical import distinct_in_order
 from kernelclust._numerics.coordinates import OF_ROWS, MetricLike, MetricSpace
 from kernelclust._numerics.distances import squared_norms
+from kernelclust._numerics.ties import spread_ties
 from kernelclust._utils.arrays import Bools, Floats, Ints, Matrix, dense
 from kernelclust._utils.sampling import Seed, generator, some_rows
 from kernelclust._utils.threads import serial_blas
@@ -187,7 +188,7 @@ def _smoothed(rows: Floats) -> Floats:
         return columns.completed(rows)
     spikes = np.apply_along_axis(columns.in_spike, 0, rows)
     rows = columns.completed(np.where(spikes, np.nan, rows))
-    return np.apply_along_axis(columns.untied, 0, rows)
+    return np.apply_along_axis(spread_ties, 0, rows)
 
 
 def _neighbourhood(pool: Floats) -> Floats:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.stats import rankdata
 
-from kernelclust._numerics.columns import on_axes
+from kernelclust._numerics.principal_axes import principal_components
 from kernelclust._utils.arrays import Bools, Floats, Ints
 from kernelclust._utils.labels import indicators, renumber
 from kernelclust._utils.sampling import generator
@@ -46,7 +46,7 @@ class _Copula:
     @classmethod
     def of(cls, scores: Floats, is_missing: Bools, variables: list[list[int]]) -> Self:
         # A category becomes one number: its level's mean on the first principal axis.
-        loadings = on_axes(scores)[:, 0] @ scores
+        loadings = principal_components(scores)[:, 0] @ scores
         loadings[loadings == 0] = 1
         values = np.array([scores[:, each] @ loadings[each] for each in variables])
         missing = np.where([is_missing[:, each].any(axis=1) for each in variables], np.inf, 0)
@@ -92,7 +92,7 @@ def _rank_scores(rows: Floats, variables: list[list[int]]) -> Floats:
 
 def _tightness(scores: Floats, rng: np.random.Generator) -> Floats:
     """For each k, the share of scatter that k-means explains on k - 1 principal axes."""
-    axes, shares = on_axes(scores), []
+    axes, shares = principal_components(scores), []
     for k in _COUNTS:
         rows = np.ascontiguousarray(axes[:, : k - 1])
         labels = renumber(kmeans_labels(rows, k, _STARTS, rng, improve=False))

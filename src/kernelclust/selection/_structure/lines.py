@@ -10,9 +10,9 @@ from kernelclust._numerics.columns import (
     completed,
     levels,
     neighbour_counts,
-    untied,
 )
 from kernelclust._numerics.neighbours import nearest_neighbours
+from kernelclust._numerics.ties import spread_ties
 from kernelclust._utils.arrays import Bools, Floats, Ints, Matrix, dense
 from kernelclust._utils.sampling import generator, some_rows
 
@@ -63,7 +63,7 @@ def dip_p_value(column: Floats) -> float:
     if len(values) <= MOST_CODES:
         return 1.0
     # A value commoner than both of its neighbours may be a code or a round number, not a mode.
-    ordered = np.sort(untied(np.repeat(values, np.minimum(counts, neighbour_counts(counts)))))
+    ordered = np.sort(spread_ties(np.repeat(values, np.minimum(counts, neighbour_counts(counts)))))
     sizes = [_LEAST_GAPS << power for power in range(len(ordered).bit_length())]
     return _bonferroni([_windows_p_value(ordered, m) for m in sizes if 3 * m < len(ordered)])
 

@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from kernelclust._criterion.density_tree import DensityTree
 from kernelclust._criterion.dips import line_counts
 from kernelclust._criterion.knn_graph import KnnGraph, continuous_rows
-from kernelclust._numerics.columns import on_axes
+from kernelclust._numerics.principal_axes import principal_components
 from kernelclust._utils.arrays import Floats, Matrix
 from kernelclust._utils.labels import renumber
 from kernelclust._utils.sampling import generator
@@ -23,11 +23,11 @@ _LEAST_SPREAD = 0.25
 
 def modes(rows: Matrix) -> Simulation:
     """A box is the flattest shape with one mode, so it makes the deepest false dips."""
-    scores = on_axes(continuous_rows(rows))
+    scores = principal_components(continuous_rows(rows))
     spreads = scores.std(axis=0)
     return Simulation(
         _dips(scores, generator(0)),
-        lambda rng: _dips(on_axes(rng.uniform(-1, 1, scores.shape) * spreads), rng),
+        lambda rng: _dips(principal_components(rng.uniform(-1, 1, scores.shape) * spreads), rng),
         _LEAST_SPREAD,
     )
 
