@@ -45,15 +45,21 @@ def test_each_setting_of_a_comparison_runs_on_a_worker(run, n_workers):
     options = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "threads_per_worker": 1}
     fitted = []
 
-    def spy(setting, stacks=_sweep._stacks):
-        distributed.get_worker()  # it raises anywhere but in a worker's task
-        fitted.append(setting.method.name)
-        return stacks(setting)
+    def spied(name):
+        runs = getattr(_sweep, name)
+
+        def spy(setting, *others):
+            distributed.get_worker()  # it raises anywhere but in a worker's task
+            fitted.append(setting.method.name)
+            return runs(setting, *others)
+
+        return mock.patch.object(_sweep, name, spy)
 
     local = run(*command).out
     with (
         distributed.LocalCluster(n_workers=n_workers, dashboard_address=None, **options) as cluster,
-        mock.patch.object(_sweep, "_stacks", spy),
+        spied("_stacked_runs"),
+        spied("_separate_runs"),
     ):
         assert run(*command, "--scheduler", cluster.scheduler_address).out == local != ""
     assert sorted(fitted) == ["FCM-I"] * 4 + ["Ward"]  # three values of m, and the default

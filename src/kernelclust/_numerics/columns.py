@@ -44,7 +44,9 @@ def is_coarse(X: Matrix, distinct: Ints) -> bool:
         return False
     sample = dense(X[some_rows(distinct, 1500)])
     n_levels = [len(levels(each)[0]) for each in sample.T if not is_coded(each)]
-    return bool(np.log(n_levels).sum() < np.log(100 * len(distinct)))
+    # On a grid, rows that differ in one column share values of another.
+    is_grid = X.shape[1] == 1 or max(n_levels, default=0) < 0.9 * len(distinct)
+    return bool(is_grid and np.log(n_levels).sum() < np.log(100 * len(distinct)))
 
 
 def variables(rows: Floats) -> list[list[int]]:

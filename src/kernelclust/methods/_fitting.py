@@ -14,6 +14,7 @@ from kernelclust._numerics.predictors import NeighbourVote, Predictor
 from kernelclust._utils.arrays import Floats, Ints, Matrix, with_int32_indices
 from kernelclust._utils.labels import NOISE
 from kernelclust._utils.sampling import some_rows
+from kernelclust._utils.threads import serial_blas
 from kernelclust.methods._library_rules import fit_rule, keeping, places, reorder
 
 _DENSE_VALUES = 50_000_000
@@ -37,6 +38,7 @@ class Solution:
             return np.asarray(self.estimator.predict_proba(X))[:, self.clusters]
         return self.predictor.memberships(X)
 
+    @serial_blas()
     def matching_estimator(self, X: Matrix) -> Any:
         """The estimator, changed or wrapped so that it numbers the rows of `X` as `labels` does."""
         estimator = self.estimator

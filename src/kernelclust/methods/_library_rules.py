@@ -31,7 +31,8 @@ def fit_rule(estimator: Any, X: Matrix) -> tuple[Ints, Predictor]:
         distant = distant_origin(X)
         origin, rows = origin if distant is None else distant, moved(X, distant, np.float64)
     # A mixture calls NumPy's and SciPy's BLAS in turn, whose threads then wait on each other.
-    with serial_blas() if type(estimator) in _MIXTURES else nullcontext():
+    # KMeans sets the count of threads and puts it back, which is safe only while we hold it.
+    with serial_blas() if isinstance(estimator, (*_MIXTURES, KMeans)) else nullcontext():
         labels = np.asarray(estimator.fit_predict(rows))
     if labels.shape != (X.shape[0],):
         raise ValueError(f"fit_predict gave shape {labels.shape} for {X.shape[0]} rows.")
