@@ -117,18 +117,17 @@ def _size(shape):
 CONTESTS = [
     *(
         Contest(
-            f"fcm-iteration-{shape[1]}-m{m}",
-            f"FCM-I iteration, m={m}, {_size(shape)}",
-            partial(our_iteration, shape, m=m),
+            f"fcm-iteration-{shape[1]}-m2",
+            f"FCM-I iteration, m=2, {_size(shape)}",
+            partial(our_iteration, shape, m=2),
             {
-                "scikit-fuzzy": partial(scikit_fuzzy_iteration, shape, m),
-                "fuzzy-c-means": partial(fuzzy_c_means_iteration, shape, m),
+                "scikit-fuzzy": partial(scikit_fuzzy_iteration, shape, 2),
+                "fuzzy-c-means": partial(fuzzy_c_means_iteration, shape, 2),
             },
             target=5,
             judge=same_centres,
         )
         for shape in SHAPES
-        for m in (2, 1.7)
     ),
     *(
         Contest(

@@ -38,7 +38,7 @@ class Stability:
         The mean of `per_repeat`.
     per_cluster : ndarray of shape (n_clusters,)
         Each cluster's mean Jaccard similarity to the most similar cluster of a repeat, among
-        the rows of that fit. Above 0.75 it is stable; at 0.5 or below it has dissolved.
+        the rows of that fit. From 0.75 it is stable; at 0.5 or below it has dissolved.
     per_row : ndarray of shape (n_rows,)
         The share of repeats in which the row returns to its cluster or, where the method has
         memberships, its mean membership of that cluster. Noise gets 0.

@@ -101,7 +101,7 @@ def cluster(
     parameters : mapping, optional
         Values for the method's parameters, in place of its defaults.
     min_cluster_size : int, optional
-        The fewest rows in a cluster, for the method "auto".
+        The fewest rows in a cluster, for "auto" or a method with this parameter, such as HDBSCAN.
     like : Segmentation or path, optional
         An earlier result or its folder. The fit starts from its clusters, keeps their numbers and
         names, and takes over its method and column options unless others are given.

@@ -34,11 +34,16 @@ def measured(summary: Summary) -> str:
     return f" Distances were measured {', '.join(how)}." * bool(how)
 
 
+def _stability(value: float | None) -> str:
+    """An unstable cluster's score is never rounded up to that of a stable one."""
+    return score(0.74 if value and 0.74 < value < 0.75 else value)
+
+
 def clusters(summary: Summary) -> TextTable:
     columns = [
         *_SIZES,
         *[field("Name", "name")] * any(card["name"] for card in summary["clusters"]),
-        figure("Stability", "stability", score),
+        figure("Stability", "stability", _stability),
         figure("Separated", "separated", lambda separated: "yes" if separated else "no"),
         Column("What sets it apart from the other rows", _traits),
     ]

@@ -33,7 +33,11 @@ def compare(
     out: Out = None,
     n_clusters: Annotated[
         str | None,
-        Option("-k", metavar="K", help="Such as 3, 2,3,5 or 2-8. By default, the class count."),
+        Option(
+            "-k",
+            metavar="K",
+            help="Such as 3, 2,3,5 or 2-8. By default, the class count, or else chosen.",
+        ),
     ] = None,
     methods: Annotated[
         Names, Option(metavar="NAME...", help="Methods, families, paper (default) or all.")
