@@ -20,8 +20,8 @@ from kernelclust.io._ids import is_named_as_id
 from kernelclust.io._spelling import TEXT, Cells, counted, numbered_names, quoted
 
 _BLOCK_BYTES = 2**20
-_PIECE_BYTES = 2**23
-_SCANNED_BYTES = 2**17
+_PIECE_BYTES = 2**22
+_SCANNED_BYTES = 2**19
 
 
 @dataclass(frozen=True)
@@ -62,14 +62,16 @@ class Body:
     def may_hold_codes(self) -> bool:
         """Whether any cell starts like 007, 0x1f or +49, which Arrow would read as integers."""
         codes = np.frombuffer(self.data, np.uint8)
-        for start in range(self.start, len(codes), _SCANNED_BYTES):
+
+        def holds_code(start: int) -> bool:
             block = codes[max(0, start - 1) : start + _SCANNED_BYTES + 1]
-            before, first, second = block[:-2], block[1:-1], block[2:]
+            before, first = block[:-2], block[1:-1]
             opens = (before == ord(self.delimiter)) | (before <= ord('"'))  # or space, line end
-            goes_on = (second - ord("0") < 10) | (second | 0x20 == ord("x"))
-            if (opens & goes_on & ((first == ord("0")) | (first == ord("+")))).any():
-                return True
-        return False
+            second = block[2:][opens & ((first == ord("0")) | (first == ord("+")))]
+            return bool(((second - ord("0") < 10) | (second | 0x20 == ord("x"))).any())
+
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            return any(pool.map(holds_code, range(self.start, len(codes), _SCANNED_BYTES)))
 
     def n_lines(self) -> int:
         end = b"\n" if self.data.find(b"\n", self.start) >= 0 else b"\r"
