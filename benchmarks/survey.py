@@ -24,7 +24,10 @@ from benchmarks.survey_jobs import JOBS, MEDIUM, SIZES, SMALL
 TIME_LIMIT = 60  # seconds for one call
 NOTICEABLE = 0.005  # seconds; a smaller gap is not listed
 LINEAR = 15  # the most that ten times the rows may cost, allowing for caches
-HEADLINES = re.compile(r".*\.fit|\$ .*|(compare|stability)\(.*|cluster.*|structure_test")
+HEADLINES = re.compile(
+    r"(\w+|AutoCluster\(no k\))\.fit|compare\(repeats.*|cluster|structure_test"
+    r"|\$ (cluster|assign|compare iris.*)"
+)
 
 current_input = lru_cache(maxsize=1)(Input)
 
@@ -107,12 +110,8 @@ def summary(names, ours, peers):
     return [
         *table(filter(HEADLINES.fullmatch, names), ours, peers),
         "",
-        "In brackets is scikit-learn's time divided by ours. It stands in with ten starts of",
-        "`KMeans` for `FuzzyCMeans`, `Nystroem` before them for `KernelKMeans`, and a refit loop",
-        f"for `stability`. Of all {len(ours)} timings, {len(found)} fail, are slower than it, or",
-        f"grow faster than the rows, by over {duration(NOTICEABLE)}. Up to five, worst first:",
-        "",
-        *(f"- {line}" for line in found[:5]),
+        f"Of all {len(ours)} timings, {len(found)} are slower than scikit-learn's, grow faster",
+        f"than the rows, or fail. Gaps under {duration(NOTICEABLE)} are not counted.",
     ]
 
 

@@ -28,7 +28,7 @@ def _ours(method: str) -> Timing:
 
 def _judge(ours: Timing, peer: None) -> tuple[bool, str]:
     good = ours.peak_bytes < 2e9 and ours.answer >= 0.99
-    return good, f"peak {ours.peak_bytes / 1e9:.2f} GB of 2, input included; ARI {ours.answer:.3f}"
+    return good, f"peak {ours.peak_bytes / 1e9:.2f} GB, input included; ARI {ours.answer:.3f}"
 
 
 CONTESTS = [

@@ -87,7 +87,7 @@ def _agrees(ours: Timing, peer: Timing) -> tuple[bool, str]:
 
 
 def _fits_in_400_mb(ours: Timing, peer: None) -> tuple[bool, str]:
-    return ours.peak_bytes < 400e6, f"peak {ours.peak_bytes / 1e6:.0f} MB of 400"
+    return ours.peak_bytes < 400e6, f"peak {ours.peak_bytes / 1e6:.0f} MB"
 
 
 CONTESTS = [

@@ -45,10 +45,7 @@ def growth(method):
 def grows_linearly(ours, _):
     seconds, ari = np.array(ours.answer["seconds"]), ours.answer["ari"]
     steps, extra = seconds[1:] / seconds[:-1], (ours.peak_bytes - ours.answer["in_and_out"]) / 1e9
-    figures = (
-        f"time per step up {steps[0]:.1f}x and {steps[1]:.1f}x; ARI {ari:.3f}; "
-        f"{extra:.2f} GB beyond input and outputs"
-    )
+    figures = f"steps {steps[0]:.1f}x, {steps[1]:.1f}x; ARI {ari:.3f}; {extra:.2f} GB"
     return steps.max() <= 12 and ari >= 0.99 and extra <= 1, figures
 
 
@@ -108,7 +105,7 @@ CONTESTS = [
     *(
         Contest(
             PREFIX + method,
-            f"{method}, defaults, 100,000 to 1M to 10M rows x 16",
+            f"{method}, growth to 10M x 16",
             partial(growth, method),
             judge=grows_linearly,
         )

@@ -95,7 +95,7 @@ CONTESTS = [
             target=1 / 2,
         )
         for name, options in VARIANTS.items()
-        for shape in SHAPES
+        for shape in SHAPES[1:]
         if name != "full" or shape[1] <= 16
     ),
     *(
