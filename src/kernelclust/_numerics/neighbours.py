@@ -1,11 +1,13 @@
 """Nearest neighbours."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 from sklearn.metrics import pairwise_distances
 
 from kernelclust._numerics.distances import squared_norms
@@ -22,6 +24,7 @@ _TREE_QUERIES = 4096
 _PRODUCT_QUERIES = 256
 _PRODUCT_ROWS = 2048  # so that a tile of products stays in the cache
 _LANES = 128
+_MOST_INSERTED = 500  # neighbours; keeping more in order costs more than sorting all rows
 _SMALL_SEARCH = 300_000  # pairs; not worth compiling for
 
 
@@ -49,7 +52,10 @@ def nearest_neighbours(
         return _none_found(0, k)
     small = not sparse.issparse(X) and X.shape[0] * queries.shape[0] <= _SMALL_SEARCH
     if metric != "euclidean":
-        search, size = _pairwise_search(X, k, metric, params), _PRODUCT_QUERIES
+        measure = partial(pairwise_distances, Y=with_int32_indices(X), metric=metric, **params)
+        search, size = _sorting_search(measure, k), _PRODUCT_QUERIES
+    elif k > _MOST_INSERTED and not sparse.issparse(X):
+        search, size = _sorting_search(lambda rows: cdist(dense(rows), X), k), _PRODUCT_QUERIES
     elif X.shape[1] <= _TREE_COLUMNS or (small and X.shape[1] <= 8 * _TREE_COLUMNS):
         search, size = _tree_search(X, k), _TREE_QUERIES
     elif sparse.issparse(X):
@@ -79,11 +85,9 @@ def _tree_search(X: Matrix, k: int) -> _Search:
     return lambda queries: tree.query(dense(queries), k=range(1, k + 1))
 
 
-def _pairwise_search(X: Matrix, k: int, metric: Any, params: dict[str, Any]) -> _Search:
-    X = with_int32_indices(X)
-
+def _sorting_search(measure: Callable[[Matrix], Floats], k: int) -> _Search:
     def search(queries: Matrix) -> tuple[Floats, Ints]:
-        distances = pairwise_distances(with_int32_indices(queries), X, metric, **params)
+        distances = measure(with_int32_indices(queries))
         indices = np.argsort(distances, axis=1, kind="stable")[:, :k]
         return np.take_along_axis(distances, indices, 1), indices
 

@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cache
 from itertools import pairwise
 from numbers import Integral, Real
@@ -13,7 +13,8 @@ from scipy import sparse
 from kernelclust._utils.arrays import Floats, Ints, Matrix
 from kernelclust._utils.threads import parallel_map, row_slices
 
-_signature = cache(inspect.signature)  # it takes as long as a pass over a small table
+# It takes as long as a pass over a small table.
+_signature: Callable[[type], inspect.Signature] = cache(inspect.signature)
 
 
 def check_number(
@@ -55,7 +56,7 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
 
 def check_unused(estimator: object, names: Collection[str], because_of: str) -> None:
     """Refuse a value for any of the parameters `names`, which `because_of` leaves unused."""
-    parameters = _signature(estimator.__class__).parameters
+    parameters = _signature(type(estimator)).parameters
     for name in names:
         value = getattr(estimator, name)
         if value is not None and value != parameters[name].default:
