@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.cluster.hierarchy import cut_tree, linkage
 
 from kernelclust._criterion.density_tree import components
 from kernelclust.methods._ward import ward_merges
@@ -14,7 +14,7 @@ def test_the_hierarchy_is_that_of_scipy(shape):
     assert heights == pytest.approx(expected[:, 2])
     for k in range(1, min(len(rows), 30)):
         labels = components(ends[:, : len(rows) - k], len(rows))
-        assert adjusted_rand(labels, fcluster(expected, k, "maxclust")) == 1
+        assert adjusted_rand(labels, cut_tree(expected, k).ravel()) == 1
 
 
 def test_copies_and_equal_distances_still_give_a_tree():

@@ -97,5 +97,5 @@ def test_the_default_cuts_uneven_gaussians_where_their_posteriors_meet(name, see
 def test_clusters_of_equal_rows_are_sure(seed):
     rng = np.random.default_rng(seed)
     X = (rng.random((20_000, 2)) < [0.3, 0.6]) * rng.uniform(1, 3, 2)
-    labels = np.unique(X, axis=0, return_inverse=True)[1]
+    labels = np.unique(X, axis=0, return_inverse=True)[1].ravel()
     assert Posterior.fit(X, labels).confidence(X, labels).min() > 0.99
