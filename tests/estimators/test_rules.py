@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.special import softmax
 
 from kernelclust.cmeans._rules import Entropy, Power
+from tests import oracles
 
 PRECISIONS = [(np.float64, 1e-12), (np.float32, 1e-5)]
 
@@ -16,16 +16,13 @@ PRECISIONS = [(np.float64, 1e-12), (np.float32, 1e-5)]
 def test_memberships_and_cost_match_the_formulas(dtype, error, scale, m):
     rng = np.random.default_rng(0)
     cells = (scale * rng.uniform(0.01, 2, (1, 7, 700))).astype(dtype)
-    weights, exact = rng.random(700), cells[0].astype(np.float64) / scale
-    if m:
-        rule, expected = Power(m), softmax(-np.log(exact) / (m - 1), axis=0)
-        costs = (expected**m * exact).sum(axis=0)
-    else:
-        rule, expected = Entropy(0.3 * scale), softmax(-exact / 0.3, axis=0)
-        costs = (expected * (exact + 0.3 * np.log(expected))).sum(axis=0)
+    weights, exact = rng.random(700), cells[0].T.astype(np.float64) / scale
+    rule, lam = (Power(m), None) if m else (Entropy(0.3 * scale), 0.3)
+    expected = oracles.memberships(exact, m, lam)
+    objective = oracles.objective(expected, exact, m, lam, weights)
     cost = rule.share(cells, weights)[0]
-    assert_allclose(cells[0], expected, atol=error)
-    assert_allclose(cost / scale, costs @ weights, rtol=10 * error)
+    assert_allclose(cells[0].T, expected, atol=error)
+    assert_allclose(cost / scale, objective, rtol=10 * error)
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])

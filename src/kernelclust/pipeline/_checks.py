@@ -171,7 +171,7 @@ def _nearby_counts(request: Request, X: Floats, labels: Ints) -> pd.DataFrame:
                 found = request.fit(X, other).labels
                 partitions.setdefault(count_clusters(found), found)
     examined = map(Criterion([graph_as_given(X)], np.ones(len(X))).examine, partitions.values())
-    dips = [each.shares @ each.dips for each in examined]
+    dips = [each.mean_dip for each in examined]
     return pd.DataFrame({"n_clusters": list(partitions), "dip": dips})
 
 

@@ -7,10 +7,8 @@ from kernelclust import __version__
 from kernelclust._utils.wording import listed, percent, printable, settings
 from kernelclust.io._spelling import counted
 from kernelclust.report._summary import Summary
-from kernelclust.report._tables import measured, parted
+from kernelclust.report._tables import DOUBTFUL, STABLE, measured, parted
 
-# The usual reading of the mean Jaccard score (Hennig 2007).
-_STABLE, _DOUBTFUL = 0.75, 0.6
 _NEARLY_ALL = 0.95
 _MOST_LISTED = 12
 _RETURNS = 2 / 3  # the share of repeats from which the whole choice counts as coming back
@@ -34,7 +32,7 @@ _ROLE_WORDS = {"number": "numeric", "category": "categorical"}
 def steadiness(jaccard: float | None) -> str:
     if jaccard is None:
         return "untested"
-    return "stable" if jaccard >= _STABLE else "doubtful" if jaccard >= _DOUBTFUL else "unstable"
+    return "stable" if jaccard >= STABLE else "doubtful" if jaccard >= DOUBTFUL else "unstable"
 
 
 def verdict(summary: Summary, restated: str | None) -> dict[str, Any]:
@@ -209,6 +207,6 @@ def methods_paragraph(summary: Summary) -> str:
         sentences.append(
             "Stability is the mean Jaccard similarity of a cluster to its best match in "
             f"{checks['n_repeats']} refits, each on a random 80% of {checks['n_rows']:,} rows; "
-            f"a cluster counts as stable from {_STABLE} and as unstable below {_DOUBTFUL}."
+            f"a cluster counts as stable from {STABLE} and as unstable below {DOUBTFUL}."
         )
     return " ".join(sentences) + measured(summary)

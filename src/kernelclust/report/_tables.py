@@ -14,6 +14,7 @@ _PROFILE_LETTERS = 84  # across a page, beside the names
 _CLUSTER = figure("Cluster", "cluster", lambda cluster: "noise" if cluster < 0 else cluster)
 _SIZES = (_CLUSTER, figure("Rows", "size", "{:,}".format), figure("Share", "share", percent))
 _STATUSES = [figure(name.title(), name, "{:,}".format) for name in ("core", "border", "outlying")]
+STABLE, DOUBTFUL = 0.75, 0.6  # the usual reading of the mean Jaccard score (Hennig 2007)
 _REPRESENTATIONS = {
     "as given": "on the prepared columns",
     "standardised": "after giving each column the same spread, with logs of skewed ones",
@@ -36,7 +37,7 @@ def measured(summary: Summary) -> str:
 
 def _stability(value: float | None) -> str:
     """An unstable cluster's score is never rounded up to that of a stable one."""
-    return score(0.74 if value and 0.74 < value < 0.75 else value)
+    return score(value if value is None or value >= STABLE else min(value, STABLE - 0.01))
 
 
 def clusters(summary: Summary) -> TextTable:
@@ -63,8 +64,8 @@ def parted(summary: Summary) -> str:
 
 def cluster_key(summary: Summary) -> str:
     return (
-        "Stability: a cluster's overlap with its match in refits, from 0 to 1; stable from 0.75. "
-        f"Separated: {parted(summary)} every other cluster."
+        "Stability: a cluster's overlap with its match in refits, from 0 to 1; "
+        f"stable from {STABLE}. Separated: {parted(summary)} every other cluster."
     )
 
 
