@@ -1,7 +1,5 @@
 """What `fit_method` hands back works on the user's own rows, and `compare` tries the same fit."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import sklearn
@@ -116,20 +114,12 @@ def test_a_default_that_the_grid_holds_is_not_run_twice():
 
 
 def test_scikit_learn_may_be_set_to_give_frames():
-    def first_value(axis):
-        return (lambda *given: axis(*given)[:1]) if callable(axis) else axis[:1]
-
-    methods = [
-        replace(method, grid={name: first_value(axis) for name, axis in method.grid.items()})
-        for method in all_methods()
-    ]
-
     def results():
         return (
-            compare(IRIS, SPECIES, methods=methods, repeats=1).runs["ari"],
+            compare(IRIS, SPECIES, methods="all", repeats=1).runs["ari"],
             stability(make_pipeline(StandardScaler(), KMeans(3)), IRIS, n_repeats=2).per_row,
             ConsensusClustering(3, n_partitions=4, random_state=0).fit_predict(IRIS),
-            *(fit_method(method, IRIS, 3).labels for method in methods),
+            *(fit_method(name, IRIS, 3).labels for name in NAMES),
         )
 
     expected = results()

@@ -98,7 +98,7 @@ def test_ids_that_only_count_the_rows_link_nobody():
 
 def test_slices_of_one_blob_stay_where_they_were():
     """Any turn of the slices fits as well, so a fresh fit would move most rows."""
-    table = pd.DataFrame(normal(1500, 3)).assign(id=[f"r{number}" for number in range(1500)])
+    table = pd.DataFrame(normal(3000, 3)).assign(id=[f"r{number}" for number in range(3000)])
     earlier = kernelclust.cluster(table.sample(frac=0.8, random_state=1), 5, method="K-means")
     later = kernelclust.cluster(table.sample(frac=0.8, random_state=2), like=earlier)
     assert later.summary["changes"]["kept"] > 0.9
